@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.dead_letters import DeadLetterGuard
 from spotcrawl.streams.kafka.cluster import Cluster
-from spotcrawl.streams.kafka.inbox import Inbox, Incoming
+from spotcrawl.streams.kafka.inbox import SMALL_FETCHES, Inbox, Incoming
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.partitions import TopicPartition
 from spotcrawl.streams.process.crashes import CrashTracker
@@ -34,7 +34,9 @@ class Context:
         lost: Callable[[list[TopicPartition]], None] = lambda tps: None,
     ) -> Inbox:
         group = self.names.group(self.service)
-        return Inbox(self.cluster, group, self.identity.name, list(topics), gained, lost)
+        has_large_records = self.names.pages in topics
+        tuning = SMALL_FETCHES if has_large_records else None
+        return Inbox(self.cluster, group, self.identity.name, list(topics), gained, lost, tuning)
 
     def guard(self, outbox: Outbox, crashes: CrashTracker | None = None) -> DeadLetterGuard:
         def send_letter(key: str | None, letter: bytes) -> None:

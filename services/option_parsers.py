@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
+from urllib.parse import urlsplit
 
 from spotcrawl.streams.errors import UsageError
 
@@ -49,7 +50,9 @@ def matching(metavar: str, pattern: str, advice: str) -> Parser:
 
 def one_of(metavar: str, literal: Any) -> Parser:
     choices = get_args(literal)
-    return matching(metavar, "|".join(choices), f"choose one of {', '.join(choices)}")
+    return matching(
+        metavar, "|".join(map(re.escape, choices)), f"choose one of {', '.join(choices)}"
+    )
 
 
 def whole(least: int, most: float = _UNBOUNDED) -> Parser:
@@ -166,6 +169,31 @@ def _advertised_address(given: str) -> str:
     return f"{host}:{_whole(port, 1, _MAX_PORT)}"
 
 
+def _proxy(given: str) -> str:
+    given = given.strip()
+    if given in ("", "env", "none"):
+        return given
+    return proxy_url(given)
+
+
+def proxy_url(given: str) -> str:
+    """Without a scheme it is http, as for curl. No error repeats the text, which may be secret."""
+    url = given if "://" in given else f"http://{given}"
+    if not url.lower().startswith(("http://", "https://")):
+        raise ValueError("only HTTP proxies are supported, so give http://HOST:PORT")
+    try:
+        parts = urlsplit(url)
+        is_host = re.fullmatch(r"[\w.:-]+", parts.hostname or "") and parts.port != 0
+        if is_host and parts.path in ("", "/") and not parts.query and not parts.fragment:
+            return url
+    except ValueError:
+        pass
+    raise ValueError(
+        "give http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, "
+        "with any / ? # in the password written as %2F %3F %23"
+    )
+
+
 def _language(given: str) -> str:
     return _match(given.lower(), "[a-z]{2}", "give two letters, such as en")
 
@@ -181,6 +209,7 @@ NAME_SERVER = Parser("ADDRESS[:PORT]", _name_server)
 NETWORK = Parser("CIDR", lambda given: str(ipaddress.ip_network(given, strict=False)))
 LISTEN_ADDRESS = Parser("HOST:PORT", _listen_address)
 ADVERTISED_ADDRESS = Parser("HOST:PORT", _advertised_address)
+PROXY = Parser("URL", _proxy, may_be_secret=True)
 LANGUAGE = Parser("CODE", _language)
 REGEX = Parser(
     "REGEX",

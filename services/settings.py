@@ -1,14 +1,15 @@
 """Every option, declared once. The command line, environment and config file are read from this."""
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from spotcrawl import __version__
 from spotcrawl.services import option_parsers as parse
+from spotcrawl.services.sites import Render, Site, Sites
 from spotcrawl.topics.records import MAX_DEPTH, Scope
 
-Render = Literal["never", "auto", "always"]
 Extractor = Literal["auto", "fast", "trafilatura"]
 
 _DAY = 86_400
@@ -149,6 +150,9 @@ class Settings:
     allow_network: tuple[str, ...] = option(
         (), parse.NETWORK, "a private network that may be fetched", "fetch", "frontier"
     )
+    proxy: str = option(
+        "", parse.PROXY, "an HTTP proxy; env for the environment's, or none", "fetch"
+    )
     render: Render = option(
         "never",
         parse.one_of("WHEN", Render),
@@ -168,6 +172,12 @@ class Settings:
     )
     keep_links: bool = option(False, parse.SWITCH, "write links in the Markdown", "extract")
     keep_images: bool = option(False, parse.SWITCH, "write images in the Markdown", "extract")
+    step: tuple[str, ...] = option(
+        (),
+        parse.matching("FILE.py:NAME", r".+:[^\W\d]\w*", "write FILE.py:NAME or MODULE:NAME"),
+        "your own function for each document",
+        "extract",
+    )
     workers: int | None = option(
         None, parse.whole(1, 1024), "extract processes (default: one a core)", "extract"
     )
@@ -181,6 +191,18 @@ class Settings:
 
     # Not an option: the hosts of the URLs typed after `crawl`.
     allow_hosts: tuple[str, ...] = ()
+    # Nor these: the [[site]] tables, and the absolute path of the config file that has them.
+    site_rules: tuple[Site, ...] = ()
+    site_file: str = ""
+
+    @cached_property
+    def sites(self) -> Sites:
+        return Sites(self.site_rules)
+
+    @property
+    def may_render(self) -> bool:
+        choices = {self.render, *(rule.render for rule in self.site_rules)}
+        return bool(choices & {"auto", "always"})
 
     @property
     def output(self) -> str:

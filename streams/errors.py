@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class UsageError(UserError):
     """A wrong command, option or argument."""
+
+
+class RecordsLostError(UserError):
+    """Kafka lacks records that it had acknowledged. The message tells how that shows."""

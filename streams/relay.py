@@ -2,10 +2,11 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from spotcrawl.streams.dead_letters import DeadLetterGuard
 from spotcrawl.streams.kafka.inbox import Inbox, Incoming
+from spotcrawl.streams.kafka.lag import Note
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.partitions import TopicPartition
 
@@ -34,6 +35,10 @@ class Handler(ABC):
         """The offsets that a commit must not pass."""
         return {}
 
+    def unfinished_counts(self) -> Mapping[TopicPartition, int]:
+        """If records finish out of order. Those behind a slow one then do not count as lag."""
+        return {}
+
     def stop(self) -> None:
         """The last chance to finish records. The next owner reads the others again."""
         return
@@ -48,7 +53,13 @@ def relay(
 ) -> None:
     def commit() -> None:
         outbox.flush()
-        inbox.commit(inbox.positions() | handler.first_unfinished())
+        positions = inbox.positions()
+        notes = {
+            tp: Note(read=positions[tp] - unfinished).text()
+            for tp, unfinished in handler.unfinished_counts().items()
+            if tp in positions
+        }
+        inbox.commit(positions | handler.first_unfinished(), notes)
 
     committed_at = 0.0
     while running():
@@ -63,3 +74,4 @@ def relay(
             committed_at = time.monotonic()
     handler.stop()
     commit()
+    inbox.finish_commits()

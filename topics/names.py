@@ -23,6 +23,7 @@ class Topic:
     config: dict[str, str]
     readers: tuple[str, ...] = ()  # the services that the crawl waits for
     by_domain: bool = True  # all such topics must have one partition count
+    keepers: tuple[str, ...] = ()  # further services, for which only trimming waits
 
 
 class Names:
@@ -39,6 +40,7 @@ class Names:
         self.status = f"{prefix}.status"
         self.changelog = f"{prefix}.frontier.changelog"
         self.rank_changelog = f"{prefix}.rank.changelog"
+        self.needs_recovery = f"{prefix}.needs-recovery"  # while it exists, no service runs
         self.any_retry = f"^{prefix.replace('.', '[.]')}[.]retry[.][0-9]+$"
 
     def retry(self, tier: int) -> str:
@@ -52,7 +54,7 @@ class Names:
 
     def topics(self, tiers: int) -> list[Topic]:
         return [
-            Topic(self.seeds, _WORK, ("seeds",), by_domain=False),
+            Topic(self.seeds, _WORK, ("seeds",), by_domain=False, keepers=("store",)),
             Topic(self.frontier, _WORK, ("frontier",)),
             Topic(self.fetch, _WORK, ("fetch",)),
             Topic(self.pages, _WORK, ("extract", "links", "store")),

@@ -17,6 +17,8 @@ class Skip(StrEnum):
     LANGUAGE = "language", "its language is not among --language"
     TOO_DEEP = "too-deep", "its markup is nested too deeply"
     UNREADABLE = "unreadable", "the page could not be read"
+    DROPPED = "dropped", "a --step dropped it"
+    STEP_FAILED = "step-failed", "a --step failed on it"
     DUPLICATE = "duplicate", "another URL gave this text first"
     UNCHANGED = "unchanged", "this URL gave this text before"
 
@@ -30,7 +32,7 @@ class Skip(StrEnum):
 
 
 # The site answered, and has no text for us at this URL. Other reasons leave an earlier text live.
-DEFINITE = (Skip.OPTED_OUT, Skip.NO_TEXT, Skip.NOT_FOUND, Skip.LANGUAGE)
+DEFINITE = (Skip.OPTED_OUT, Skip.NO_TEXT, Skip.NOT_FOUND, Skip.LANGUAGE, Skip.DROPPED)
 # What was received is not the page, so it says nothing about it.
 NOT_THE_PAGE = (Skip.BOT_CHECK, Skip.OUTAGE, Skip.CONSENT_WALL, Skip.PARTIAL)
 

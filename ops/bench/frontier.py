@@ -3,7 +3,8 @@
     python -m spotcrawl.ops.bench.frontier URLS [HOSTS]
 
 The real service runs on one core, against the embedded broker on the others. The URLs wait on
-`crawl.frontier` before it starts, ten of one host in each record, host after host.
+`crawl.frontier` before it starts, ten of one host in each record, host after host. With as
+many hosts as URLs, each record has one URL, of a new domain.
 """
 
 import os
@@ -48,10 +49,11 @@ def measure(urls: int, hosts: int, folder: Path) -> None:
 
 def _fill(connection: Connection, urls: int, hosts: int) -> None:
     outbox = Outbox(connection.cluster)
-    for record in range(urls // _IN_A_RECORD):
+    in_a_record = max(1, min(_IN_A_RECORD, urls // hosts))
+    for record in range(urls // in_a_record):
         domain = f"site{record % hosts}.test"
         origin = f"https://www.{domain}"
-        paths = (f"/news/{record}/the-title-of-story-{n}.html" for n in range(_IN_A_RECORD))
+        paths = (f"/news/{record}/the-title-of-story-{n}.html" for n in range(in_a_record))
         found = Found([origin + path for path in paths], Seed(f"{origin}/"), 1, f"{origin}/news/")
         outbox.send(connection.names.frontier, domain, codec.encode(found))
     outbox.flush()

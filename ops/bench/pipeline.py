@@ -10,18 +10,25 @@ import time
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median_low
 
 import psutil
+from confluent_kafka import KafkaException
 
+from spotcrawl import compiled
 from spotcrawl.ops.bench.saved_web import NETWORK, SavedWeb
+from spotcrawl.ops.bench.shapes import ANY_HOST, EvenSites, OpenWeb
+from spotcrawl.ops.broker.connection import Connection, connect
 from spotcrawl.ops.runner.handing_down import to_hand_down
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.kafka.partitions import partitions_of
 from spotcrawl.streams.process.files import allow_open_files
 from spotcrawl.topics.names import SERVICES
 
-_STAGES = (*SERVICES, "broker", "crawl")
+_STAGES = (*(name for name in SERVICES if name != "retry"), "broker", "crawl")  # it runs in links
 _MAX_OPEN_FILES = 1 << 20  # each host has a listening socket and a connection
+_LAG_SECONDS = 3.0
 _WARM_UP = 0.2  # of the pages; the use of the cores is measured from there to 95%
 
 
@@ -31,12 +38,24 @@ class Sample:
     pages: int
     cpu: Counter[str]
     memory: Counter[str]
+    frontier_lag: int | None = None
 
 
-def bench(settings: Settings, folder: str, pages: float, hosts: int, latency: float) -> None:
-    size = math.ceil(pages / hosts)
+def bench(
+    settings: Settings,
+    folder: str,
+    pages: float,
+    hosts: int,
+    latency: float,
+    open_web: bool = False,
+) -> None:
     allow_open_files(_MAX_OPEN_FILES)
-    web = SavedWeb(Path(folder), hosts, size, latency, apart=settings.delay > 0)
+    if open_web:
+        web = SavedWeb(Path(folder), OpenWeb(hosts, latency))
+        settings = replace(settings, scope="web", include=(ANY_HOST,), max_pages=int(pages))
+    else:
+        size = math.ceil(pages / hosts)
+        web = SavedWeb(Path(folder), EvenSites(hosts, size, latency, apart=settings.delay > 0))
     with tempfile.TemporaryDirectory(prefix="spotcrawl-bench-") as scratch:
         seeds = Path(scratch, "seeds.txt")
         seeds.write_text("\n".join(web.seeds))
@@ -46,6 +65,7 @@ def bench(settings: Settings, folder: str, pages: float, hosts: int, latency: fl
     _report(samples, web)
     each = ", ".join(f"{name} {size / web.served / 1000:.1f}" for name, size in stored.items())
     print(f"KB a page: served {web.bytes_served / web.served / 1000:.0f}, {each}")
+    print("With compiled modules" if compiled.is_in_use() else "With nothing compiled")
 
 
 def _watch(settings: Settings, web: SavedWeb) -> list[Sample]:
@@ -53,9 +73,12 @@ def _watch(settings: Settings, web: SavedWeb) -> list[Sample]:
     environment = {**os.environ, **to_hand_down(settings)}
     crawl = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
     cpu: dict[tuple[str, int], float] = {}  # kept after a process has ended
-    samples = []
+    samples: list[Sample] = []
+    lag = _FrontierLag(settings)
+    # The last retries of an open web's dead hosts would be minutes of waiting.
+    enough = settings.max_pages or math.inf
     try:
-        while crawl.poll() is None:
+        while crawl.poll() is None and web.served < enough:
             sample = Sample(time.monotonic(), web.served, Counter(), Counter())
             for process in [crawl, *crawl.children(recursive=True)]:
                 with contextlib.suppress(psutil.Error):
@@ -64,14 +87,45 @@ def _watch(settings: Settings, web: SavedWeb) -> list[Sample]:
                         sample.memory[stage] += process.memory_info().rss >> 20
             for (stage, _), seconds in cpu.items():
                 sample.cpu[stage] += round(seconds * 1000)
+            if samples and sample.pages > samples[-1].pages:  # so the broker is up
+                sample.frontier_lag = lag.read()
             samples.append(sample)
             time.sleep(0.25)
     finally:
+        lag.close()
         if crawl.poll() is None:
             crawl.terminate()
-    if crawl.wait():
+    if crawl.wait() and web.served < enough:
         raise UserError("The crawl failed, so there is nothing to report.")
     return samples
+
+
+class _FrontierLag:
+    """The records that the frontier has not read yet."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._stack = contextlib.ExitStack()
+        self._connection: Connection | None = None
+        self._read_at = 0.0
+
+    def read(self) -> int | None:
+        if time.monotonic() - self._read_at < _LAG_SECONDS:
+            return None
+        self._read_at = time.monotonic()
+        self._connection = self._connection or self._stack.enter_context(connect(self._settings))
+        cluster = self._connection.cluster
+        names = self._connection.names
+        tps = partitions_of(names.frontier, self._settings.partitions)
+        try:
+            ends = cluster.ends(tps)
+            committed = cluster.committed(names.group("frontier"), tps)
+        except KafkaException:
+            return None
+        return sum(max(0, end - committed.get(tp, (0, ""))[0]) for tp, end in ends.items())
+
+    def close(self) -> None:
+        self._stack.close()
 
 
 def _stage_of(command: list[str]) -> str | None:
@@ -101,6 +155,12 @@ def _report(samples: list[Sample], web: SavedWeb) -> None:
     cores = (steady.cpu - first.cpu).total() / 1000 / seconds
     rate = last.pages / (last.at - started.at)
     print(f"{web.served:,} pages; {rate:,.0f} a second, on {cores:.2f} of {os.cpu_count()} cores")
+    lags = [sample.frontier_lag for sample in samples if sample.frontier_lag is not None]
+    if lags:
+        print(
+            f"The frontier was {median_low(lags):,} records behind at the median, "
+            f"{max(lags):,} at most and {lags[-1]:,} at last"
+        )
 
 
 def _size_of(folder: Path) -> int:

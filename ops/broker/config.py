@@ -1,11 +1,21 @@
 """The settings of a single Kafka node, and of its JVM."""
 
+import sys
 from pathlib import Path
 
 from spotcrawl.topics.names import LARGEST_RECORD
 
 JVM_QUIET = ("--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow")
-JVM_SMALL = ("-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+JVM_SMALL = (
+    "-Xmx1g",  # it takes what it needs, and 512 partitions need over 256 MiB
+    "-Xms32m",
+    "-XX:NewSize=8m",  # all of it is touched, and larger records go straight to the rest
+    "-XX:NewRatio=6",
+    "-XX:+UseCompactObjectHeaders",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    *(["-XX:TrimNativeHeapInterval=2000"] if sys.platform == "linux" else []),
+)
 JVM_FLEET = ("-XX:MaxRAMPercentage=25", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20")
 JVM_ALWAYS = (
     *JVM_QUIET,
@@ -23,6 +33,8 @@ FLEET_PROPERTIES = {
         f"{name}:PLAINTEXT" for name in ("PLAINTEXT", "CONTROLLER", FLEET_LISTENER)
     ),
     "num.network.threads": 6,
+    "num.io.threads": 8,
+    "background.threads": 10,
     "queued.max.request.bytes": 256 << 20,
     "offsets.topic.num.partitions": 8,
     "transaction.state.log.num.partitions": 8,
@@ -46,6 +58,10 @@ def properties(
         "auto.create.topics.enable": "false",
         "message.max.bytes": LARGEST_RECORD,
         "queued.max.request.bytes": 100 << 20,
+        # Fewer threads wake less often, and keep fewer buffers.
+        "num.network.threads": 1,
+        "num.io.threads": 3,
+        "background.threads": 3,
         # Groups and transactions on one node.
         "offsets.topic.replication.factor": 1,
         "offsets.topic.num.partitions": 1,
@@ -63,7 +79,7 @@ def properties(
         "log.retention.check.interval.ms": 5000,
         "log.initial.task.delay.ms": 5000,
         "log.index.size.max.bytes": 1 << 20,
-        "log.cleaner.dedupe.buffer.size": 16 << 20,
+        "log.cleaner.dedupe.buffer.size": 8 << 20,
         "offsets.topic.segment.bytes": 16 << 20,
         "transaction.state.log.segment.bytes": 16 << 20,
     }

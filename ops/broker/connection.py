@@ -1,15 +1,14 @@
 """A command's way to the crawl's Kafka: the one in --brokers, or else the folder's own."""
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from confluent_kafka import KafkaException
 
 from spotcrawl.services.settings import Settings
-from spotcrawl.services.status.progress import Watcher
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.topics.names import Names
@@ -19,7 +18,12 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _SETTLE_SECONDS = 30.0
-_SESSION_SECONDS = 15.0
+_READY_SECONDS = 90.0
+_ASK_SECONDS = 3.0
+
+
+class NoCrawlError(UserError):
+    """The folder, or the Kafka, does not hold one yet."""
 
 
 @dataclass
@@ -28,24 +32,17 @@ class Connection:
     names: Names
     broker: "EmbeddedBroker | None"
 
-    def keep_up(self) -> None:
-        """Starts the folder's broker again if it has crashed, or if its starter has ended."""
+    def keep_up(self, go_on: Callable[[], bool] = lambda: True) -> None:
+        """Starts the folder's broker again if it has crashed."""
         if self.broker:
-            self.broker.ensure()
-
-    def running(self, watcher: Watcher) -> dict[str, int]:
-        """A broker that has just started lists, for one session, the members that it had before."""
-        running = patiently(watcher.running)
-        started = self.broker and self.broker.started_at
-        fresh = started and time.monotonic() - started < _SESSION_SECONDS
-        return dict.fromkeys(running, 0) if fresh else running
+            self.broker.ensure(go_on)
 
     def partitions(self) -> int:
         """Of the topics that are keyed by domain, which must exist and agree."""
         counts = self.cluster.partition_counts()
         topics = self.names.topics(max(self.names.tiers_among(counts), 1))
         if missing := [topic.name for topic in topics if topic.name not in counts]:
-            raise UserError(
+            raise NoCrawlError(
                 f"The Kafka at {self.cluster.brokers} has no topic {missing[0]}. "
                 "Run `spotcrawl topics create`, or check --topic-prefix."
             )
@@ -60,7 +57,7 @@ class Connection:
         return wanted
 
 
-@contextmanager
+@contextlib.contextmanager
 def connect(
     settings: Settings, may_create: bool = False, go_on: Callable[[], bool] = lambda: True
 ) -> Iterator[Connection]:
@@ -72,7 +69,9 @@ def connect(
 
         broker = EmbeddedBroker(settings)
         if not may_create and not broker.exists():
-            raise UserError(f"There is no crawl in {settings.dir}. Check --dir, or give --brokers.")
+            raise NoCrawlError(
+                f"There is no crawl in {settings.dir}. Check --dir, or give --brokers."
+            )
     try:
         if broker:
             broker.ensure(go_on)
@@ -80,13 +79,31 @@ def connect(
             raise KeyboardInterrupt
         client_settings = dict(setting.split("=", 1) for setting in settings.kafka)
         cluster = Cluster(broker.address if broker else settings.brokers, client_settings)
-        cluster.partition_counts(_SETTLE_SECONDS if broker else 10.0)
+        if broker:
+            _wait_until_ready(broker, cluster, go_on)
+        else:
+            cluster.partition_counts()
         yield Connection(cluster, names, broker)
     except KafkaException as error:
         raise UserError(f"Kafka failed: {cluster.describe(error.args[0])}") from None
     finally:
         if broker:
-            broker.stop()
+            broker.leave()
+
+
+def _wait_until_ready(
+    broker: "EmbeddedBroker", cluster: Cluster, go_on: Callable[[], bool]
+) -> None:
+    """Its port opens before it answers, and stays open for a moment after it has been killed."""
+    deadline = time.monotonic() + _READY_SECONDS
+    while go_on():
+        with contextlib.suppress(UserError):
+            cluster.partition_counts(_ASK_SECONDS)
+            return
+        if time.monotonic() > deadline:
+            raise UserError(f"The embedded Kafka does not answer. Its log is {broker.log}.")
+        broker.ensure(go_on)
+    raise KeyboardInterrupt
 
 
 def patiently(ask: Callable[[], T]) -> T:

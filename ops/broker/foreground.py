@@ -1,7 +1,11 @@
 """The `broker` command."""
 
+import sys
+
 from spotcrawl.ops.broker import config
+from spotcrawl.ops.broker.connection import patiently
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
+from spotcrawl.ops.recover import alarm
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import Cluster
@@ -27,6 +31,7 @@ def broker(settings: Settings) -> None:
                 raise embedded.failure("has stopped")
             # Only an answer is a sign of life, so the watchdogs end a JVM that hangs.
             if _answers(cluster) and lifecycle.running() and not ready:
+                _pass_on_loss(embedded, cluster)
                 print(f"Kafka is ready at {cluster.brokers}", flush=True)
                 ready = True
     finally:
@@ -38,6 +43,14 @@ def _broker_for(settings: Settings) -> EmbeddedBroker:
         return EmbeddedBroker(settings)
     listener = f"{config.FLEET_LISTENER}://{settings.advertise}"
     return EmbeddedBroker(settings, config.FLEET_PROPERTIES, config.JVM_FLEET, listener)
+
+
+def _pass_on_loss(embedded: EmbeddedBroker, cluster: Cluster) -> None:
+    """To the services, which are on other machines."""
+    if sign := embedded.witness.loss():
+        patiently(lambda: alarm.raise_for_every_crawl(cluster))
+        embedded.witness.forget_loss()
+        print(alarm.advice(sign), file=sys.stderr, flush=True)
 
 
 def _answers(cluster: Cluster) -> bool:

@@ -2,14 +2,17 @@
 
 import sys
 import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource, NewTopic  # type: ignore[attr-defined]
 
-from spotcrawl.ops.broker.connection import Connection, connect, patiently
+from spotcrawl.ops.broker.connection import Connection, connect
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
-from spotcrawl.streams.kafka.partitions import TopicPartition
+from spotcrawl.streams.kafka.partitions import partitions_of
 from spotcrawl.topics.names import Topic
 
 _VITAL = (
@@ -18,6 +21,18 @@ _VITAL = (
     "retention.bytes",
     "delete.retention.ms",
     "max.message.bytes",
+    "min.insync.replicas",
+)
+_PARTITIONS_IN_A_REQUEST = 2000  # Kafka refuses more than 10,000
+_STALL_SECONDS = 120.0
+_REFUSED_SETTING = (KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG)
+# What is given up, one step after another, where a managed Kafka refuses a topic's settings.
+# None leaves a setting to the broker.
+_CONCESSIONS: tuple[dict[str, str | None], ...] = (
+    {},
+    {"segment.bytes": None, "segment.ms": None, "file.delete.delay.ms": None},
+    {"max.message.bytes": str(8 << 20)},
+    {"min.insync.replicas": None, "delete.retention.ms": None},
 )
 
 
@@ -36,29 +51,43 @@ def topics(settings: Settings) -> None:
 
 
 def create(connection: Connection, settings: Settings) -> list[str]:
-    cluster = connection.cluster
-    admin = connection.cluster.admin
-    counts = cluster.partition_counts()
+    """Returns the names of those that were missing, once each of their partitions answers."""
+    counts = connection.cluster.partition_counts()
     partitions = counts.get(connection.names.frontier, settings.partitions)
-    missing = [
-        NewTopic(topic.name, partitions, settings.replication, config=topic.config)
-        for topic in _wanted(connection, settings)
-        if topic.name not in counts
-    ]
-    for name, answer in (admin.create_topics(missing) if missing else {}).items():
-        try:
-            answer.result()
-        except KafkaException as error:
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                raise UserError(
-                    f"Cannot create {name}: {cluster.describe(error.args[0])}"
-                ) from None
-    names = [topic.topic for topic in missing]
-    deadline = time.monotonic() + 30
-    while not cluster.partition_counts().keys() >= set(names) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    patiently(lambda: cluster.ends(TopicPartition(name, 0) for name in names))
-    return names
+    missing = [topic for topic in _wanted(connection, settings) if topic.name not in counts]
+    at_a_time = max(1, _PARTITIONS_IN_A_REQUEST // partitions)
+    for at in range(0, len(missing), at_a_time):
+        create_these(connection, missing[at : at + at_a_time], partitions, settings.replication)
+    _until_it_answers(lambda: connection.cluster.topic_id(connection.names.documents))
+    return [topic.name for topic in missing]
+
+
+def create_these(
+    connection: Connection, wanted: list[Topic], partitions: int, replication: int
+) -> None:
+    cluster = connection.cluster
+    admin = cluster.admin
+    left = wanted
+    for concession in _CONCESSIONS:
+        left = [_conceding(topic, concession) for topic in left]
+        request = [
+            NewTopic(each.name, partitions, replication, config=each.config) for each in left
+        ]
+        answers = admin.create_topics(request, request_timeout=_STALL_SECONDS)
+        refused = []
+        for topic in left:
+            failure = answers[topic.name].exception()
+            error = failure.args[0] if failure else None
+            if error is None or error.code() == KafkaError.TOPIC_ALREADY_EXISTS:
+                continue
+            if error.code() not in _REFUSED_SETTING or concession is _CONCESSIONS[-1]:
+                raise UserError(f"Cannot create {topic.name}: {cluster.describe(error)}")
+            refused.append(topic)
+        left = refused
+        if not left:
+            break
+    for topic in wanted:
+        _until_it_answers(partial(cluster.ends, partitions_of(topic.name, partitions)))
 
 
 def differences(connection: Connection, settings: Settings) -> list[str]:
@@ -67,6 +96,9 @@ def differences(connection: Connection, settings: Settings) -> list[str]:
     admin = connection.cluster.admin
     lines = []
     for resource, answer in admin.describe_configs(asked).items():
+        failure = answer.exception()
+        if failure and failure.args[0].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+            return ["The topics' settings are not checked: that needs the right DescribeConfigs."]
         actual = answer.result()
         config = wanted[resource.name]
         for key in _VITAL:
@@ -76,4 +108,26 @@ def differences(connection: Connection, settings: Settings) -> list[str]:
 
 
 def _wanted(connection: Connection, settings: Settings) -> list[Topic]:
-    return connection.names.topics(max(len(settings.retry_delays), 1))
+    topics = connection.names.topics(max(len(settings.retry_delays), 1))
+    if settings.replication < 3:  # of two copies, requiring both would stop at any failure
+        return topics
+    return [replace(each, config={**each.config, "min.insync.replicas": "2"}) for each in topics]
+
+
+def _conceding(topic: Topic, concession: dict[str, str | None]) -> Topic:
+    values = {key: concession.get(key, value) for key, value in topic.config.items()}
+    return replace(topic, config={key: value for key, value in values.items() if value})
+
+
+def _until_it_answers(ask: Callable[[], object]) -> None:
+    """A broker takes a while to make the folders of thousands of partitions."""
+    deadline = time.monotonic() + _STALL_SECONDS
+    while True:
+        try:
+            ask()
+        except KafkaException as error:
+            if time.monotonic() > deadline or "AUTH" in error.args[0].name():
+                raise
+            time.sleep(0.1)
+        else:
+            return

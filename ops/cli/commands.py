@@ -17,6 +17,10 @@ from spotcrawl.topics.names import SERVICES
 
 _CRAWL = (*SERVICES, "crawl", "seed", "recrawl", "topics")
 _REPLAY = ("extract", "flush_seconds", "backlog")
+_TEXT = (
+    *("exclude", "delay", "user_agent", "contact", "timeout", "max_body", "dns", "allow_network"),
+    *("proxy", "render", "extractor", "language", "keep_links", "keep_images", "step"),
+)
 
 _urls = click.argument("urls", nargs=-1, metavar="[URL]...")
 
@@ -31,6 +35,19 @@ def spotcrawl() -> None:
     """Turns seed URLs into clean text for language models."""
 
 
+@spotcrawl.command(reads=_TEXT)
+@click.argument("pages", nargs=-1, required=True, metavar="URL|FILE...")
+@click.option("--json", "as_json", is_flag=True, help="all columns, as JSON Lines")
+def text(settings: Settings, pages: tuple[str, ...], as_json: bool) -> int:
+    """Print the Markdown that a crawl would store for these pages.
+
+    It needs no broker and no folder. A FILE of - is standard input.
+    """
+    from spotcrawl.ops.text.command import text
+
+    return text(settings, list(pages), as_json)
+
+
 @spotcrawl.command(reads=_CRAWL, resumes=True)
 @_urls
 def crawl(settings: Settings, urls: tuple[str, ...]) -> int:
@@ -42,7 +59,9 @@ def crawl(settings: Settings, urls: tuple[str, ...]) -> int:
 
 @spotcrawl.command(
     reads=_CRAWL,
-    defaults=Settings(dir=Path("spotcrawl-demo"), scope="web", delay=0.05, retry_delays=(1, 2)),
+    defaults=Settings(
+        dir=Path("spotcrawl-demo"), scope="web", proxy="none", delay=0.05, retry_delays=(1, 2)
+    ),
 )
 def demo(settings: Settings) -> int:
     """Crawl a sample web that is served on loopback."""
@@ -103,19 +122,32 @@ def why(settings: Settings, url: str) -> None:
 @click.option("--where", metavar="SQL", help="a condition, such as \"language = 'en'\"")
 @click.option("--all", "everything", is_flag=True, help="earlier texts and near copies too")
 @click.option("--live", is_flag=True, help="the pages that are there now, near copies too")
-def export(settings: Settings, file: str, where: str | None, everything: bool, live: bool) -> None:
-    """Write the documents as JSON Lines.
+@click.option("--clean", is_flag=True, help="no listings or flagged texts; addresses masked")
+@click.option(
+    "--chunks", type=Parsed(parse.whole(1)), help="pieces of at most N characters, cut at headings"
+)
+def export(
+    settings: Settings,
+    file: str,
+    where: str | None,
+    everything: bool,
+    live: bool,
+    clean: bool,
+    chunks: int | None,
+) -> None:
+    """Write the documents as a data set.
 
-    FILE is gzipped if it ends in .gz; - is standard output.
+    FILE ends in .jsonl or .csv, with .gz or .zst if wanted; or in .parquet; or in / for a folder
+    of Parquet shards with a data card. - is JSON Lines on standard output.
     """
     from spotcrawl.ops.corpus.export import export
 
     if everything and live:
         raise UsageError("Give --all or --live, not both: earlier texts are not live.")
     if live:
-        export(settings, file, where, "live")
+        export(settings, file, where, "live", clean, chunks)
     else:
-        export(settings, file, where, "all" if everything else "latest")
+        export(settings, file, where, "all" if everything else "latest", clean, chunks)
 
 
 @spotcrawl.command()
@@ -158,6 +190,17 @@ def ingest(settings: Settings, places: tuple[str, ...]) -> int:
     from spotcrawl.ops.replay.command import ingest
 
     return ingest(settings, list(places))
+
+
+@spotcrawl.command(reads=("seed", "topics", "workers", "user_agent", "no_sitemaps"), resumes=True)
+def recover(settings: Settings) -> int:
+    """Rebuild the crawl from its output, after Kafka's data is lost.
+
+    It stops the services, and deletes and refills the crawl's topics. It makes no request.
+    """
+    from spotcrawl.ops.recover.command import recover
+
+    return recover(settings)
 
 
 @spotcrawl.command()
@@ -216,7 +259,7 @@ def recrawl(settings: Settings) -> None:
 @click.option("--json", "as_json", is_flag=True, help="list as JSON Lines")
 def dlq(settings: Settings, action: str, as_json: bool) -> None:
     """List the dead letters, or send them round again."""
-    from spotcrawl.ops.commands.dlq import dlq
+    from spotcrawl.ops.dlq.command import dlq
 
     dlq(settings, action, as_json)
 
@@ -240,16 +283,27 @@ def plan(settings: Settings, pages: float, days: float, assume: tuple[str, ...])
 @spotcrawl.command(reads=SERVICES, defaults=Settings(delay=0, max_depth=1000))
 @click.argument("folder")
 @click.option("--pages", type=Parsed(parse.number(1)), default="10000", show_default=True)
-@click.option("--hosts", type=Parsed(parse.number(1, 50_000)), default="100", show_default=True)
+@click.option(
+    "--hosts", type=Parsed(parse.number(1, 50_000)), help="100, or 50,000 with --open-web"
+)
 @click.option("--latency", type=Parsed(parse.seconds(0, 3600)), default="0", help="of a response")
-def bench(settings: Settings, folder: str, pages: float, hosts: float, latency: float) -> None:
+@click.option("--open-web", is_flag=True, help="domains of all sizes; some dead, slow or shared")
+def bench(
+    settings: Settings,
+    folder: str,
+    pages: float,
+    hosts: float | None,
+    latency: float,
+    open_web: bool,
+) -> None:
     """Measure each stage on a folder of saved pages.
 
     The .html files of FOLDER are served on loopback.
     """
     from spotcrawl.ops.bench.pipeline import bench
 
-    bench(settings, folder, pages, int(hosts), latency)
+    usual_hosts = 50_000 if open_web else 100
+    bench(settings, folder, pages, int(hosts or usual_hosts), latency, open_web)
 
 
 @spotcrawl.command(reads=(*SERVICES, "run"))

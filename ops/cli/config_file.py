@@ -2,23 +2,33 @@
 
 import difflib
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from spotcrawl.ops.cli.site_tables import SITE_KEYS, read_sites
 from spotcrawl.services.settings import OPTIONS
+from spotcrawl.services.sites import Site
 from spotcrawl.streams.errors import UsageError
 
 
-def read_config(path: str) -> dict[str, list[str]]:
-    """The texts of each option, as they would be written on the command line."""
+class Config(NamedTuple):
+    texts: dict[str, list[str]]  # of each option, as they would be written on the command line
+    site_rules: tuple[Site, ...]
+
+
+def read_config(path: str, environment: Mapping[str, str]) -> Config:
+    tables = _load(path)
+    site_rules = read_sites(tables.pop("site", []), path, environment)
     found = {}
-    for key, value in _load(path).items():
+    for key, value in tables.items():
         name = key.replace("-", "_")
         if name not in OPTIONS:
             message = f'{path}: "{key}" is not an option.'
-            for close in difflib.get_close_matches(name, OPTIONS, 1):
+            for close in difflib.get_close_matches(name, [*OPTIONS, "site"], 1):
                 message += f' Did you mean "{close}"?'
+            if name in SITE_KEYS:
+                message = f'{path}: "{key}" belongs under a line [[site]].'
             raise UsageError(message)
         if name == "kafka" and isinstance(value, dict):
             value = list(_as_pairs(value))
@@ -26,7 +36,7 @@ def read_config(path: str) -> dict[str, list[str]]:
         if len(values) != 1 and not OPTIONS[name].is_repeatable:
             raise UsageError(f'{path}: "{key}" takes one value, not a list.')
         found[name] = list(map(_as_text, values))
-    return found
+    return Config(found, site_rules)
 
 
 def _load(path: str) -> dict[str, Any]:

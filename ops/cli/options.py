@@ -1,5 +1,6 @@
 """Settings from the command line, else the environment, else a config file."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from spotcrawl.ops.cli.config_file import read_config
 from spotcrawl.ops.runner.handing_down import handed_down
 from spotcrawl.services.settings import OPTIONS, Option, Settings, flag_of
+from spotcrawl.streams.errors import UsageError
 
 
 def settings_from(
@@ -16,9 +18,15 @@ def settings_from(
     if settings := handed_down(environment):
         return settings
     found: dict[str, tuple[str, list[str]]] = {}  # for each option, its source and its texts
-    if config := flags.get("config") or environment.get("SPOTCRAWL_CONFIG"):
-        for name, texts in read_config(config).items():
-            found[name] = (f"{config}: {name}", texts)
+    if path := flags.get("config") or environment.get("SPOTCRAWL_CONFIG"):
+        config = read_config(path, environment)
+        for name, texts in config.texts.items():
+            found[name] = (f"{path}: {name}", texts)
+        if config.site_rules:
+            site_file = os.path.abspath(path)
+            defaults = replace(defaults, site_rules=config.site_rules, site_file=site_file)
+    if defaults.site_file and not defaults.site_rules:
+        defaults = _with_last_sites(defaults, environment)
     for name, option in OPTIONS.items():
         variable = f"SPOTCRAWL_{name.upper()}"
         given = flags.get(name)
@@ -31,6 +39,16 @@ def settings_from(
             found[name] = (variable, separator.split(text) if separator else [text])
     values = {name: _value(OPTIONS[name], *each) for name, each in found.items()}
     return replace(defaults, **values)
+
+
+def _with_last_sites(last: Settings, environment: Mapping[str, str]) -> Settings:
+    """For --same. The rules may hold secrets, so only the name of their file was kept."""
+    if not os.path.isfile(last.site_file):
+        raise UsageError(
+            f"--same: the last run's [[site]] rules were in {last.site_file}, which is gone. "
+            "Give --config again."
+        )
+    return replace(last, site_rules=read_config(last.site_file, environment).site_rules)
 
 
 def _value(option: Option, source: str, texts: list[str]) -> Any:

@@ -3,10 +3,16 @@
 import gc
 import importlib
 import logging
+import os
+import threading
+from contextlib import closing
+from types import ModuleType
 
 from confluent_kafka import KafkaException
 
 from spotcrawl.ops.broker.connection import connect
+from spotcrawl.ops.recover import alarm
+from spotcrawl.ops.runner.handing_down import GUEST_VARIABLE
 from spotcrawl.ops.terminal import logs
 from spotcrawl.services.context import Context
 from spotcrawl.services.settings import Settings
@@ -38,29 +44,60 @@ def _serve(settings: Settings, service: str) -> None:
     address = serve_metrics(settings.listen, lifecycle.healthy)
     log.info("Metrics are at http://%s/metrics, and health at /healthz", address)
     check_needs(settings, service)
-    code = importlib.import_module(f"spotcrawl.services.{service}.service")
+    guest = os.environ.pop(GUEST_VARIABLE, "")
+    code = _code_of(service)
     gc.freeze()
     gc.set_threshold(20_000)  # a batch makes many objects that all live to its end
     with connect(settings, go_on=lambda: not lifecycle.stopping.is_set()) as connection:
         cluster = connection.cluster
         names = connection.names
+        alarm.refuse_if_raised(connection)  # first, since a recovery deletes topics
         partitions = connection.partitions()
         tiers = names.tiers_among(cluster.partition_counts())
-        identity = Identity(settings.state / names.group(service))
-        try:
-            code.run(
-                Context(service, settings, cluster, names, partitions, tiers, identity, lifecycle)
-            )
-        except KafkaException as error:
-            if not lifecycle.stopping.is_set():
-                raise
-            log.info("While stopping: %s", cluster.describe(error.args[0]))
+
+        def context_of(name: str, life: Lifecycle) -> Context:
+            identity = Identity(settings.state / names.group(name))
+            return Context(name, settings, cluster, names, partitions, tiers, identity, life)
+
+        beside = None
+        if guest:
+            work = (_code_of(guest), context_of(guest, lifecycle.guest()))
+            beside = threading.Thread(target=_run, args=work, daemon=True)
+            beside.start()
+        with alarm.guarding(connection, service, lifecycle):
+            _run(code, context_of(service, lifecycle))
+        if beside:
+            beside.join()
         if lifecycle.failure:
             raise lifecycle.failure
 
 
+def _code_of(service: str) -> ModuleType:
+    return importlib.import_module(f"spotcrawl.services.{service}.service")
+
+
+def _run(code: ModuleType, context: Context) -> None:
+    try:
+        code.run(context)
+    except KafkaException as error:
+        if not context.lifecycle.stopping.is_set():
+            raise
+        log.info("While stopping: %s", context.cluster.describe(error.args[0]))
+
+
 def check_needs(settings: Settings, service: str) -> None:
-    if service == "fetch" and settings.render != "never":
+    if service == "fetch" and (settings.site_rules or settings.proxy):
+        from spotcrawl.services.fetch.http.logins import Logins
+        from spotcrawl.services.fetch.http.proxies import Proxies
+
+        Logins(settings, os.environ)
+        Proxies(settings.proxy, os.environ)
+    if service == "fetch" and settings.may_render:
         from spotcrawl.services.fetch.render.renderer import check_renderer
 
         check_renderer(settings)
+    if service == "extract" and settings.step:
+        from spotcrawl.services.extract.pool import Pool
+
+        with closing(Pool(settings, 1)) as pool:  # the user's code runs in workers alone
+            pool.warm_up()

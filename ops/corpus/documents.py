@@ -9,8 +9,9 @@ from typing import Literal
 
 from spotcrawl.ops.corpus import answers, live
 from spotcrawl.ops.corpus.blocks import blocked_in
-from spotcrawl.ops.corpus.tables import Connection, Relation, Tables, files_of
+from spotcrawl.ops.corpus.tables import Connection, Relation, Tables, files_of, literal
 from spotcrawl.services.store.columns import DOCUMENT_COLUMNS
+from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.skips import Skip
 
 Selection = Literal["latest", "all", "live"]
@@ -65,11 +66,13 @@ def documents(tables: Tables, files: list[str], selection: Selection) -> Iterato
 def with_texts(tables: Tables, files: list[str], chosen: str, *more: str) -> Iterator[Relation]:
     """The documents at the `file` and `file_row` of each row of `chosen`, a table or a query.
 
-    `url`, `canonical_url` and the columns `more`, which come first, are taken from that row.
+    `url`, `canonical_url` and the columns `more`, which come first, are taken from that row,
+    and `domain` follows `url`.
     """
     db = tables.db
     own = (*more, "url", "canonical_url")
-    columns = [f"{'w' if name in own else 'd'}.{name}" for name in (*more, *DOCUMENT_COLUMNS)]
+    sides = dict.fromkeys((*own, "domain"), "w")
+    columns = [f"{sides.get(name, 'd')}.{name}" for name in (*more, *DOCUMENT_COLUMNS)]
     names = {answers.file_number(name): name for name in files_of("documents", files)}
     db.execute(f"""
         create or replace temp table wanted as
@@ -83,6 +86,7 @@ def with_texts(tables: Tables, files: list[str], chosen: str, *more: str) -> Ite
             from wanted join file_numbers using (file)
             where file between {numbers[0]} and {numbers[-1]}
         """)
+        _add_domains(db)
         # Or DuckDB may build its hash table from the side that has the texts.
         db.execute("set disabled_optimizers = 'join_order,build_side_probe_side'")
         yield db.sql(f"""
@@ -90,6 +94,17 @@ def with_texts(tables: Tables, files: list[str], chosen: str, *more: str) -> Ite
             join wanted_now w on d.file_index = w.file_index and d.file_row_number = w.file_row
         """)
     tables.bound_memory()
+
+
+def _add_domains(db: Connection) -> None:
+    origins = db.sql(f"select distinct {live.ORIGIN} from wanted_now").fetchall()
+    pairs = "\n".join(f"{origin} {domain_of(origin)}" for (origin,) in origins)
+    db.execute(f"""
+        create or replace temp table wanted_now as
+        select wanted_now.*, split_part(pair, ' ', 2) as domain from wanted_now
+        join (select unnest(string_split({literal(pairs)}, chr(10))) as pair)
+        on split_part(pair, ' ', 1) = {live.ORIGIN}
+    """)
 
 
 def _choose_last_texts(db: Connection, blocked: set[str], everything: bool) -> None:

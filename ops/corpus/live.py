@@ -9,7 +9,7 @@ from spotcrawl.topics.outcomes import Outcome
 
 LIVE_COLUMNS = "id blob, url text, canonical_url text, family blob, file bigint, file_row bigint"
 
-_ORIGIN = "regexp_extract(url, '^[^/]*//[^/]*')"
+ORIGIN = "regexp_extract(url, '^[^/]*//[^/]*')"
 # A 304 is a `presence` too. Where it is the latest, the page's last text counts again.
 LIVE_PAGES = f"""
     select url, id, canonical_url, reason from answers page
@@ -53,6 +53,6 @@ def not_blocked(db: Connection, domains: set[str]) -> str:
     """A condition on `url`, for the URLs of `answers`."""
     if not domains:
         return "true"
-    origins = rows_of(db.sql(f"select distinct {_ORIGIN} from answers"))
+    origins = rows_of(db.sql(f"select distinct {ORIGIN} from answers"))
     blocked = [origin for (origin,) in origins if domain_of(origin) in domains]
-    return f"{_ORIGIN} not in (select unnest({literals(blocked)}))"
+    return f"{ORIGIN} not in (select unnest({literals(blocked)}))"

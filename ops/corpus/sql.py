@@ -11,7 +11,7 @@ from duckdb import DuckDBPyRelation, token_type, tokenize
 from rich.cells import cell_len
 
 from spotcrawl.ops.corpus.tables import corpus, json_lines, rows_of
-from spotcrawl.ops.terminal.printable import printable, printable_json, shortened
+from spotcrawl.ops.terminal.printable import csv_cell, printable_json, shortened
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.store.columns import TABLES
 from spotcrawl.streams.errors import UserError
@@ -19,21 +19,19 @@ from spotcrawl.streams.errors import UserError
 _LONGEST_CELL = 200
 _WIDEST_COLUMN = 80  # a longer cell shifts its own row only
 _ROWS_MEASURED = 1000
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|\t")
-_NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?")
 
 
 def run_sql(settings: Settings, query: str, form: Literal["table", "csv", "json"]) -> None:
     query = _without_ending(query)
     if not query:
         raise UserError('The query is empty. Try "select count(*) from documents".')
-    with corpus(settings, *_tables_in(query)) as db:
+    with corpus(settings, *tables_in(query)) as db:
         result = db.sql(query)
         if result is not None:  # a statement such as COPY gives no rows
             {"table": _print_table, "csv": _print_csv, "json": _print_json}[form](result)
 
 
-def _tables_in(query: str) -> list[str]:
+def tables_in(query: str) -> list[str]:
     """Those that it may read, so that no others are listed. If it names none, all are listed."""
     words = set(re.findall(r"\w+", query.lower()))
     if "url_history" in words:
@@ -63,7 +61,7 @@ def _print_table(result: DuckDBPyRelation) -> None:
 
 def _print_csv(result: DuckDBPyRelation) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows(map(_csv_cell, row) for row in _as_text(result))
+    writer.writerows(map(csv_cell, row) for row in _as_text(result))
 
 
 def _print_json(result: DuckDBPyRelation) -> None:
@@ -83,10 +81,3 @@ def _table_cell(text: str | None) -> str:
     if text is None:
         return "NULL"
     return shortened(text, _LONGEST_CELL)
-
-
-def _csv_cell(text: str | None) -> str:
-    text = re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text or "")
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        return f"'{text}"
-    return text

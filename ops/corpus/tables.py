@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import duckdb
@@ -18,9 +19,10 @@ from spotcrawl.streams.errors import UserError
 
 Connection = duckdb.DuckDBPyConnection
 Relation = duckdb.DuckDBPyRelation
+Row = dict[str, Any]
 
 _LATEST = """
-    create view urls as from url_history
+    create or replace view urls as from url_history
     qualify row_number() over (partition by url order by fetched_at desc, attempts desc) = 1
 """
 _ROWS_AT_ONCE = 256
@@ -72,7 +74,7 @@ class Tables:
         for table, columns in TABLES.items():
             view = "url_history" if table == "urls" else table
             rows = f"select {', '.join(columns)} from {self.scan(table, files)}"
-            self.db.execute(f"create view {view} as {rows}")
+            self.db.execute(f"create or replace view {view} as {rows}")
         self.db.execute(_LATEST)
 
     def bound_memory(self) -> None:
@@ -87,11 +89,17 @@ class Tables:
 @contextmanager
 def open_tables(settings: Settings) -> Iterator[Tables]:
     """Nothing is listed or read yet. DuckDB's errors come out as UserError."""
-    with tempfile.TemporaryDirectory(prefix="spotcrawl-") as spill, _connect(spill) as db:
-        try:
-            yield Tables(db, settings.output)
-        except duckdb.Error as error:
-            raise UserError(_message(error)) from error
+    folder = tempfile.TemporaryDirectory(prefix="spotcrawl-")
+    with folder as spill, connect(spill) as db, as_user_errors():
+        yield Tables(db, settings.output)
+
+
+@contextmanager
+def as_user_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise UserError(_message(error)) from error
 
 
 @contextmanager
@@ -115,17 +123,29 @@ def rows_of(result: Relation) -> Iterator[tuple[Any, ...]]:
         raise duckdb.Error(str(error)) from error
 
 
+def records_of(result: Relation) -> Iterator[Row]:
+    """Each row by its columns' names, with values that JSON can hold."""
+    names = result.columns
+    rows = rows_of(result.project(", ".join(_json_values(result))))
+    return (dict(zip(names, row, strict=True)) for row in rows)
+
+
 def json_lines(result: Relation) -> Iterator[str]:
-    """Each row as an object, with times in RFC 3339."""
-    fields = []
-    for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1):
+    """Each row as an object, whatever the types of its columns."""
+    pairs = zip(map(literal, result.columns), _json_values(result), strict=True)
+    fields = ", ".join(chain.from_iterable(pairs))
+    return (line for (line,) in rows_of(result.project(f"json_object({fields})")))
+
+
+def _json_values(result: Relation) -> Iterator[str]:
+    """SQL for each column, with times in RFC 3339."""
+    for number, kind in enumerate(result.types, 1):
         value = f"#{number}"
         if kind.id == "timestamp with time zone":
             value = f"strftime({value}, '%Y-%m-%dT%H:%M:%S.%fZ')"
         elif kind.id in ("float", "double"):
             value = f"if(isfinite({value}), {value}, null)"  # JSON has no NaN
-        fields.append(f"{literal(name)}, {value}")
-    return (line for (line,) in rows_of(result.project(f"json_object({', '.join(fields)})")))
+        yield value
 
 
 def literal(text: str) -> str:
@@ -144,7 +164,8 @@ def _message(error: duckdb.Error) -> str:
     return "\n".join(map(printable, str(error).split("\n")))  # it may quote crawled text
 
 
-def _connect(spill: str) -> Connection:
+def connect(spill: str) -> Connection:
+    """If the folder `spill` does not exist, DuckDB makes it when it must, and removes it."""
     db = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,

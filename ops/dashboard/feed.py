@@ -1,101 +1,130 @@
-"""Keeps the view up to date from Kafka, through outages and past the end of the crawl."""
+"""Keeps the view up to date from Kafka, through outages and past the end of the crawl.
 
-import contextlib
+One thread makes every Kafka client of the dashboard, uses it, and closes it.
+"""
+
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from contextlib import closing
 
 from confluent_kafka import KafkaException
 
-from spotcrawl.ops.broker.connection import Connection, connect
-from spotcrawl.ops.commands.dlq import Letters
-from spotcrawl.ops.dashboard.view import View
-from spotcrawl.ops.status.report import Reporter
+from spotcrawl.ops.broker.connection import Connection, NoCrawlError, connect
+from spotcrawl.ops.dashboard.recent_letters import RecentLetters
+from spotcrawl.ops.dashboard.recent_texts import RecentTexts
+from spotcrawl.ops.dashboard.view import SILENT_SECONDS, View
+from spotcrawl.ops.status.monitor import Monitor
 from spotcrawl.ops.terminal.printable import printable
 from spotcrawl.services.settings import Settings
-from spotcrawl.services.status.progress import Watcher
-from spotcrawl.streams.dead_letters import DeadLetter
 from spotcrawl.streams.errors import UserError
-from spotcrawl.streams.kafka.partitions import partitions_of
 
 _LOOK_SECONDS = 1.0
-_RECONNECT_SECONDS = 30.0  # the broker may have a new port, or the topics may be new
-_LETTER_SECONDS = 0.5  # of each look, so that a long DLQ does not hold up the rest
 _DOMAINS_TOLD = 100  # a partition that names this many may have more
 
 
-def feed(view: View, settings: Settings, stopping: threading.Event) -> None:
-    told = ""
-    while not stopping.is_set():
-        try:
-            with connect(settings, go_on=lambda: not stopping.is_set()) as connection:
-                _follow(view, connection, stopping)
-        except KeyboardInterrupt:  # stopped while it waited for the broker
-            return
-        except (UserError, OSError) as error:
-            problem = str(error).partition("\n")[0].rstrip(".") + "."
-            view.show_problem(problem)
-            if problem != told:
-                print(printable(f"{problem} Trying again."), file=sys.stderr)
-            told = problem
-            stopping.wait(_LOOK_SECONDS)
-
-
-def _follow(view: View, connection: Connection, stopping: threading.Event) -> None:
-    connection.partitions()
-    watcher = Watcher(connection.cluster, connection.names)
-    reporter = Reporter()
-    with contextlib.closing(watcher), contextlib.closing(_Tray(view, connection)) as tray:
-        answered_at = time.monotonic()
-        while not stopping.is_set():
-            connection.keep_up()
-            try:
-                snapshot = watcher.look()
-                report = reporter.report(snapshot, connection.running(watcher))
-                tray.refresh()
-            except KafkaException:
-                if time.monotonic() - answered_at > _RECONNECT_SECONDS:
-                    raise
-            else:
-                told = [len(each.domains) for each in snapshot.details.values()]
-                view.show(report, some_domains=max(told, default=0) >= _DOMAINS_TOLD)
-                answered_at = time.monotonic()
-            stopping.wait(_LOOK_SECONDS)
-
-
-class _Tray:
-    """The dead letters. After `dlq replay` they are read anew."""
-
-    def __init__(self, view: View, connection: Connection) -> None:
+class Feed:
+    def __init__(self, view: View, settings: Settings, stopping: threading.Event) -> None:
         self._view = view
-        self._connection = connection
-        topic = connection.names.dlq
-        self._tps = partitions_of(topic, connection.cluster.partition_counts()[topic])
-        self._letters: Letters | None = None
-        self._unread: Iterator[DeadLetter] | None = None
-        self._replayed: object = None
+        self._settings = settings
+        self._stopping = stopping
+        self._answered_at = time.monotonic()
+        self._told = ""
 
-    def refresh(self) -> None:
-        cluster = self._connection.cluster
-        names = self._connection.names
-        replayed = cluster.committed(names.group("dlq"), self._tps)
-        if self._letters is None or replayed != self._replayed:
-            self.close()
-            self._letters = Letters(self._connection)
-            self._replayed = replayed
-            self._view.forget_letters()
-        unread = self._unread or self._letters.new()
-        self._unread = None
-        deadline = time.monotonic() + _LETTER_SECONDS
-        for letter in unread:
-            self._view.add_letter(letter)
-            if time.monotonic() > deadline:
-                self._unread = unread
+    def run(self) -> None:
+        while self._goes_on():
+            try:
+                with connect(self._settings, go_on=self._goes_on) as connection:
+                    self._answered_at = time.monotonic()
+                    with closing(connection.cluster):
+                        self._stay_with(connection)
+            except KeyboardInterrupt:  # stopped while it waited for the broker
                 return
+            except NoCrawlError:
+                self._show_no_crawl()
+            except (UserError, OSError) as error:
+                self._show_problem(str(error).partition("\n")[0].rstrip(".") + ".")
+            self._stopping.wait(_LOOK_SECONDS)
 
-    def close(self) -> None:
-        if self._letters:
-            self._letters.reader.close()
-        self._letters = None
-        self._unread = None
+    def _goes_on(self) -> bool:
+        return not self._stopping.is_set()
+
+    def _stay_with(self, connection: Connection) -> None:
+        """Topics come and go, and a new one refuses questions for a moment. Neither is news."""
+        while self._is_current(connection):
+            try:
+                self._follow(connection)
+            except NoCrawlError:
+                self._show_no_crawl()
+            except (KafkaException, UserError) as error:
+                if time.monotonic() - self._answered_at > SILENT_SECONDS:
+                    self._show_problem(_why_silent(connection, error))
+            self._stopping.wait(_LOOK_SECONDS)
+
+    def _is_current(self, connection: Connection) -> bool:
+        """Not if the folder has been deleted, or its broker has come back on another port."""
+        broker = connection.broker
+        if broker and broker.is_deleted():
+            return False
+        connection.keep_up(self._goes_on)
+        return self._goes_on() and (not broker or broker.address == connection.cluster.brokers)
+
+    def _follow(self, connection: Connection) -> None:
+        """One crawl, until its topics are made anew or Kafka has long been silent."""
+        connection.partitions()
+        topic = connection.names.status
+        topic_id = connection.cluster.topic_id(topic)
+        with (
+            closing(Monitor(connection)) as monitor,
+            closing(RecentLetters(self._view, connection)) as letters,
+            closing(RecentTexts(self._view, connection)) as texts,
+        ):
+            looked_at = 0.0
+            while self._is_current(connection):
+                try:
+                    snapshot = monitor.look()
+                    may_have_moved = snapshot.looked_at != looked_at
+                    if may_have_moved and connection.cluster.topic_id(topic) != topic_id:
+                        return
+                    told = max((len(each.domains) for each in snapshot.details.values()), default=0)
+                    if looked_at:  # it takes two looks to tell that a crawl is done
+                        self._view.show(monitor.report(), some_domains=told >= _DOMAINS_TOLD)
+                    looked_at = snapshot.looked_at
+                    self._answered_at = time.monotonic()
+                    self._told = ""
+                    texts.refresh(snapshot)
+                    if may_have_moved or letters.are_behind:
+                        letters.refresh()
+                except KafkaException:
+                    if time.monotonic() - self._answered_at > SILENT_SECONDS:
+                        raise
+                    connection.partitions()  # the topics may be gone
+                self._stopping.wait(0 if letters.are_behind else _LOOK_SECONDS)
+
+    def _show_no_crawl(self) -> None:
+        settings = self._settings
+        where = f"in {settings.dir}"
+        if settings.brokers:
+            where = f"at {settings.brokers} with the topic prefix {settings.topic_prefix}"
+        notice = f"There is no crawl {where} yet."
+        self._answered_at = time.monotonic()
+        self._view.show_no_crawl(notice)
+        self._tell(f"{notice} Waiting for one.")
+
+    def _show_problem(self, problem: str) -> None:
+        self._view.show_problem(problem)
+        self._tell(f"{problem} Trying again.")
+
+    def _tell(self, line: str) -> None:
+        if line != self._told:
+            print(printable(line), file=sys.stderr)
+        self._told = line
+
+
+def _why_silent(connection: Connection, error: KafkaException | UserError) -> str:
+    if isinstance(error, KafkaException) and "AUTH" in error.args[0].name():
+        cause = connection.cluster.describe(error.args[0])
+        return f"Kafka refuses this client ({cause}). Check --kafka."
+    if isinstance(error, UserError) and not connection.broker:
+        return str(error)
+    return f"Kafka at {connection.cluster.brokers} does not answer."

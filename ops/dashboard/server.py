@@ -1,5 +1,6 @@
 """The `dashboard` command, and what it answers to whom."""
 
+import contextlib
 import ipaddress
 import os
 import re
@@ -8,15 +9,19 @@ import socket
 import sys
 import threading
 import time
+import zlib
 from importlib.resources import files
 from typing import NoReturn
 
-from spotcrawl.ops.dashboard.feed import feed
+from spotcrawl.ops.dashboard.feed import Feed
 from spotcrawl.ops.dashboard.view import View
 from spotcrawl.services.settings import Settings
+from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.process.http import Response, serve
 
-_STOP_SECONDS = 5.0
+_STOP_SECONDS = 10.0
+_OWN_PORTS = range(10_000, 20_000)  # below the embedded broker's, and outgoing connections'
+_PORTS_TO_TRY = 10
 _HOST = re.compile(r"(\[[0-9a-f:.]+\]|[^:\[\]]+)(?::\d*)?")
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _GUARDS = {
@@ -65,8 +70,8 @@ def dashboard(settings: Settings) -> NoReturn:
     view = View(settings.topic_prefix if settings.brokers else settings.dir.resolve().name)
     site = Site(view, settings.listen)
     stopping = threading.Event()
-    address = serve(settings.listen, site.answer)
-    feeder = threading.Thread(target=feed, args=[view, settings, stopping], daemon=True)
+    address = _serve(settings, site)
+    feeder = threading.Thread(target=Feed(view, settings, stopping).run, daemon=True)
     feeder.start()
     status = 1
     try:
@@ -78,9 +83,21 @@ def dashboard(settings: Settings) -> NoReturn:
     except KeyboardInterrupt:
         status = 0
         stopping.set()
-        feeder.join(_STOP_SECONDS)  # it stops the folder's broker, if it started that
+        feeder.join(_STOP_SECONDS)  # it stops the folder's broker, unless others are using that
     finally:
         os._exit(status)  # a question to a broker that is gone would hold up an ordinary exit
+
+
+def _serve(settings: Settings, site: Site) -> str:
+    """Port 0 is any free one, but always the same for a crawl, so an open page finds it again."""
+    host, _, port = settings.listen.rpartition(":")
+    if int(port) == 0:
+        crawl = f"{settings.brokers or settings.dir.resolve()} {settings.topic_prefix}"
+        first = zlib.crc32(os.fsencode(crawl))
+        for n in range(first, first + _PORTS_TO_TRY):
+            with contextlib.suppress(UserError):
+                return serve(f"{host}:{_OWN_PORTS[n % len(_OWN_PORTS)]}", site.answer)
+    return serve(settings.listen, site.answer)
 
 
 def _answer(status: int, kind: str, body: bytes) -> Response:

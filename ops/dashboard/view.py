@@ -1,5 +1,6 @@
 """What the page shows, bounded in size. Written by one thread and read by others."""
 
+import heapq
 import threading
 import time
 from collections import deque
@@ -7,16 +8,20 @@ from typing import Any
 
 import msgspec
 
-from spotcrawl.ops.commands.dlq import subject_of
-from spotcrawl.ops.status.report import Report
-from spotcrawl.ops.terminal.printable import printable, shortened
+from spotcrawl.ops.dlq.letters import subject_of
+from spotcrawl.ops.status.report import Report, reasons_to_show
+from spotcrawl.ops.terminal.printable import printable, printable_lines, shortened
 from spotcrawl.streams.dead_letters import DeadLetter
+from spotcrawl.topics.records import Document
+from spotcrawl.topics.skips import Skip
 
 MAX_DOMAINS = 2000
 MAX_LETTERS = 200
+MAX_TEXTS = 5
+SILENT_SECONDS = 10.0  # Kafka may take this long to start, or to choose new leaders
 _MAX_POINTS = 900
 _MAX_CHARACTERS = 500
-_SILENT_SECONDS = 6.0
+_TEXT_CHARACTERS = 3000
 
 
 class View:
@@ -28,8 +33,11 @@ class View:
         self._problem = ""
         self._some_domains = False
         self._history: deque[tuple[float, float]] = deque(maxlen=_MAX_POINTS)
-        self._letters: deque[dict[str, Any]] = deque(maxlen=MAX_LETTERS)
+        # A heap by time and then arrival, since partitions are not read in the order of time.
+        self._letters: list[tuple[float, int, dict[str, Any]]] = []
         self._letter_count = 0
+        self._texts: deque[dict[str, Any]] = deque(maxlen=MAX_TEXTS)
+        self._has_crawl = True
 
     def show(self, report: Report, some_domains: bool = False) -> None:
         """`some_domains` says that the report does not name every domain."""
@@ -37,7 +45,7 @@ class View:
             {**domain, "domain": _text(domain["domain"]), "last_error": _text(domain["last_error"])}
             for domain in _notable(report.domains)
         ]
-        reasons = [*map(_text, report.waiting_for)]
+        reasons = [*map(_text, reasons_to_show(report))]
         with self._lock:
             # The first report has no rate yet, and the chart of a finished crawl stands still.
             if self._report and not (self._report.done and report.done):
@@ -46,15 +54,51 @@ class View:
             self._some_domains = some_domains or len(domains) < len(report.domains)
             self._shown_at = time.monotonic()
             self._problem = ""
+            self._has_crawl = True
 
     def show_problem(self, problem: str) -> None:
-        self._problem = _text(problem)
+        with self._lock:
+            self._problem = _text(problem)
+            self._has_crawl = True
+
+    def show_no_crawl(self, notice: str) -> None:
+        """Forgets the crawl that there was."""
+        self.forget_letters()
+        with self._lock:
+            self._problem = _text(notice)
+            self._has_crawl = False
+            self._report = None
+            self._history.clear()
+            self._texts.clear()
 
     def add_letter(self, letter: DeadLetter) -> None:
-        texts = {"stage": letter.stage, "subject": subject_of(letter), "reason": letter.reason}
         with self._lock:
-            self._letters.append({"at": letter.at} | {k: _text(v) for k, v in texts.items()})
             self._letter_count += 1
+            if len(self._letters) == MAX_LETTERS:
+                if letter.at < self._letters[0][0]:
+                    return
+                heapq.heappop(self._letters)
+            shown = {
+                "at": letter.at,
+                "stage": _text(letter.stage),
+                "subject": _text(subject_of(letter)),
+                "reason": _text(letter.reason),
+            }
+            heapq.heappush(self._letters, (letter.at, self._letter_count, shown))
+
+    def add_text(self, document: Document) -> None:
+        """Unless the same text is shown already."""
+        shown = {
+            "url": _text(document.url),
+            "title": _text(document.title or ""),
+            "language": _text(document.language or ""),
+            "words": document.words,
+            "text": printable_lines(document.text[:_TEXT_CHARACTERS]),
+            "is_cut": len(document.text) > _TEXT_CHARACTERS,
+        }
+        with self._lock:
+            if all(each["text"] != shown["text"] for each in self._texts):
+                self._texts.appendleft(shown)
 
     def forget_letters(self) -> None:
         with self._lock:
@@ -64,7 +108,7 @@ class View:
     def as_json(self) -> bytes:
         with self._lock:
             # A question to a broker that is gone takes longer to fail than a reader should wait.
-            silent = self._report and time.monotonic() - self._shown_at > _SILENT_SECONDS
+            silent = self._report and time.monotonic() - self._shown_at > SILENT_SECONDS
             return msgspec.json.encode(
                 {
                     "name": self._name,
@@ -72,8 +116,11 @@ class View:
                     "report": self._report,
                     "some_domains": self._some_domains,
                     "history": list(self._history),
-                    "letters": sorted(self._letters, key=lambda letter: -letter["at"]),
+                    "letters": [shown for _, _, shown in sorted(self._letters, reverse=True)],
                     "letter_count": self._letter_count,
+                    "has_crawl": self._has_crawl,
+                    "texts": list(self._texts),
+                    "meanings": {skip.value: skip.meaning for skip in Skip},
                 }
             )
 

@@ -14,6 +14,12 @@ variable "chromium" {
   description = "Adds Chromium and Playwright, for --render."
 }
 
+variable "steps" {
+  type        = string
+  default     = ""
+  description = "A folder of your own steps, for --step. Its requirements.txt is installed."
+}
+
 variable "zone" {
   type    = string
   default = "us-central1-a"
@@ -29,6 +35,10 @@ variable "family" {
   type        = string
   default     = "spotcrawl"
   description = "Terraform boots the newest image of this family."
+}
+
+locals {
+  uploaded_steps = var.steps == "" ? "" : "/tmp/${basename(abspath(var.steps))}"
 }
 
 source "googlecompute" "gold" {
@@ -55,9 +65,18 @@ build {
     destination = "/tmp/${basename(var.wheel)}"
   }
 
+  dynamic "provisioner" {
+    labels   = ["file"]
+    for_each = var.steps == "" ? [] : [abspath(var.steps)]
+    content {
+      source      = provisioner.value
+      destination = "/tmp"
+    }
+  }
+
   provisioner "shell" {
     script           = "${path.root}/provision"
-    environment_vars = ["CHROMIUM=${var.chromium}"]
+    environment_vars = ["CHROMIUM=${var.chromium}", "STEPS=${local.uploaded_steps}"]
     execute_command  = "sudo env {{ .Vars }} bash {{ .Path }} '/tmp/${basename(var.wheel)}'"
   }
 }

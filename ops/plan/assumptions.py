@@ -16,12 +16,14 @@ def figure(default: float, source: str, text: str) -> Any:
 class Assumptions:
     """List prices are Google Cloud's in us-central1, July 2026."""
 
-    worker_ms: float = figure(34.0, MEASURED, "CPU for a page in all services, with zstd")
-    broker_ms: float = figure(5.0, MEASURED, "CPU for a page, in the broker")
-    warc_kb: float = figure(44.5, MEASURED, "a page in a WARC file, and about so much in Kafka")
-    text_kb: float = figure(3.6, MEASURED, "a page in Parquet")
+    worker_ms: float = figure(22.9, MEASURED, "CPU for a page in all services, with zstd")
+    state_share: float = figure(0.19, MEASURED, "of that, in frontier, store and rank")
+    broker_ms: float = figure(4.1, MEASURED, "CPU for a page, in the broker")
+    warc_kb: float = figure(44.3, MEASURED, "a page in a WARC file, and about so much in Kafka")
+    text_kb: float = figure(3.5, MEASURED, "a page in Parquet")
     url_bytes: float = figure(112, MEASURED, "a known URL on the frontier's disk")
-    urls_per_page: float = figure(6, GUESSED, "new URLs that a page leads to")
+    text_bytes: float = figure(398, MEASURED, "a text in the seen-set on store's disk")
+    urls_per_page: float = figure(18, MEASURED, "new URLs that a page leads to")
     sent_kb: float = figure(3, GUESSED, "sent to the internet for a page: request, TLS and ACKs")
     host_seconds: float = figure(2, GUESSED, "from one request to a host's next")
     vcpus: float = figure(2, GUESSED, "of a VM; the prices are for n2d-standard-2")

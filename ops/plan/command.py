@@ -12,12 +12,14 @@ _ROWS = {
     "pages_per_second": "pages a second",
     "hosts_at_once": "hosts asked at once",
     "workers": "workers",
+    "state_machines": "state machines",
     "partitions": "partitions",
     "brokers": "brokers",
     "broker_in_mb_s": "into the brokers, MB/s",
     "broker_out_mb_s": "out of the brokers, MB/s",
     "broker_disk_gib": "brokers' disks, GiB",
     "frontier_disk_gib": "frontiers' disks, GiB",
+    "store_disk_gib": "stores' disks, GiB",
     "stored_gb": "output, GB",
 }
 
@@ -58,4 +60,7 @@ def _assumption_in(text: str) -> tuple[str, float]:
     if name not in names:
         raise UsageError(f'--assume: "{name}" is not one of {", ".join(names)}.')
     least = 0.001 if name in _DIVISORS else 0
-    return name, parse.number(least).parse(value, f"--assume {name}")
+    number = parse.number(least).parse(value, f"--assume {name}")
+    if name == "state_share" and number >= 1:
+        raise UsageError(f"--assume state_share: {value} is not a share below 1.")
+    return name, number

@@ -9,6 +9,7 @@ from pathlib import Path
 from confluent_kafka import KafkaException
 
 from spotcrawl.ops.broker.connection import Connection, connect, patiently
+from spotcrawl.ops.commands.service import check_needs
 from spotcrawl.ops.replay import progress as progress_file
 from spotcrawl.ops.replay.feeder import Feeder
 from spotcrawl.ops.replay.progress import Progress
@@ -71,6 +72,7 @@ def ingest(settings: Settings, places: list[str]) -> int:
 def _replay(settings: Settings, given: list[Source], command: str) -> int:
     """With no files `given`, it reads the crawl's own."""
     began = time.time()
+    check_needs(settings, "extract")
     claim_folder(settings)
     open_output(settings.output).check_writable()
     display = Display()
@@ -153,7 +155,7 @@ class _Run:
             fed.result()
             self._drain()
         finally:
-            self._supervisor.services.end()
+            self._supervisor.end()
 
     def _archived(self) -> list[Source]:
         """A crawl that was killed has left pages in Kafka that are in no WARC file yet."""

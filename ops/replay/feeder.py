@@ -70,6 +70,11 @@ class Feeder:
         self.bytes_read = 0
 
     def run(self, sources: list[Source]) -> None:
+        """Once only."""
+        with contextlib.closing(self._watcher):
+            self._feed(sources)
+
+    def _feed(self, sources: list[Source]) -> None:
         progress = self._progress
         if not self._are_ours:
             self._make_survey(sources)
@@ -129,7 +134,7 @@ class Feeder:
 
     def _verdict_on(self, response: Response) -> Verdict | None:
         if self._survey:
-            return verdict_on_foreign(response, self._survey, self._settings.max_body)
+            return verdict_on_foreign(response, self._survey, self._settings)
         return verdict_on(response, response, self._settings.max_body)
 
     def _damaged(self, source: Source, position: Position, problem: str) -> None:
@@ -143,6 +148,7 @@ class Feeder:
         self._unsaved_records += 1
         if page := verdict.page:
             page.agent = self._settings.agent_header
+            page.ignore = self._settings.sites.of(response.url).ignore
             page.replayed_at = self._progress.began
             self._progress.pages += 1
             self._unsaved_bytes += len(verdict.body)

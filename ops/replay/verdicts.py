@@ -4,10 +4,13 @@ import re
 import uuid
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from spotcrawl.ops.replay.responses import Response
 from spotcrawl.ops.replay.survey import Survey
+from spotcrawl.services.settings import Settings
 from spotcrawl.services.web.compression import Ending
-from spotcrawl.services.web.consent import headers_opt_out
+from spotcrawl.services.web.consent import consent_of, headers_opt_out
 from spotcrawl.services.web.formats import FORMATS, PLAIN
 from spotcrawl.services.web.media import SNIFF_BYTES, declared_type, media_type_of, never_text
 from spotcrawl.topics.outcomes import Outcome
@@ -25,25 +28,31 @@ class Verdict(NamedTuple):
     not_before: float = 0.0  # when the robots.txt that forbids the page was fetched
 
 
-def verdict_on_foreign(response: Response, survey: Survey, max_body: int) -> Verdict | None:
+def verdict_on_foreign(response: Response, survey: Survey, settings: Settings) -> Verdict | None:
     """For `ingest`. None if the response says nothing about a page."""
     if survey.is_site_file(response) or response.redirects_to_itself:
         return None
     if not survey.answers_a_get(response):
         return None
+    ignore = settings.sites.of(response.url).ignore
     robots = survey.robots_of(response.url)
-    if robots and (line := robots.rules.forbidding_line(response.url)):
+    line = robots.rules.forbidding_line(response.url) if robots else None
+    if robots and line and "robots.txt" not in ignore:
         return Verdict(Outcome.ROBOTS_DISALLOWED, f"robots.txt {line}", not_before=robots.at)
-    if response.status == 304 and headers_opt_out(response.headers, survey.agent):
+    if response.status == 304 and headers_opt_out(response.headers, survey.agent, ignore):
         return Verdict(Outcome.FETCHED, "", _page_of(response, response, PLAIN))
     original: Response | None = response
     if response.is_revisit and response.is_success:
         original = survey.original_of(response)
-    verdict = verdict_on(response, original, max_body)
+    verdict = verdict_on(response, original, settings.max_body)
     if verdict.page:
         task = verdict.page.task
         task.reserved_by = survey.reservation_of(response.url)
         task.reserved = bool(task.reserved_by)
+        task.forbidden_by = f"robots.txt {line}" if line else ""
+    if verdict.page and ignore:
+        page = replace(verdict.page, ignore=ignore, agent=survey.agent)
+        return verdict._replace(detail=consent_of(page, verdict.body).remark)
     return verdict
 
 
@@ -82,7 +91,7 @@ def _page_of(response: Response, headers_of: Response, media_type: str) -> Page:
         fetched_at=response.at,
         media_type=media_type,
         status=response.status,
-        headers=headers_of.headers,
+        headers=[pair for pair in headers_of.headers if pair[0].lower() != "set-cookie"],
         address=response.record.field("WARC-IP-Address"),
     )
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 
-from spotcrawl.ops.broker.connection import Connection, connect, patiently
-from spotcrawl.ops.commands import dlq
+from spotcrawl.ops.broker.connection import Connection, connect
 from spotcrawl.ops.commands.service import check_needs
 from spotcrawl.ops.commands.steering import tell_frontier
+from spotcrawl.ops.dlq.replaying import replay
+from spotcrawl.ops.recover import alarm, signs
+from spotcrawl.ops.recover.command import recovering
 from spotcrawl.ops.replay import progress as replay_progress
 from spotcrawl.ops.runner import baseline, last_run
 from spotcrawl.ops.runner.display import Display
@@ -20,9 +22,9 @@ from spotcrawl.ops.runner.foreground import (
     stop_on_signals,
 )
 from spotcrawl.ops.seeds import seeding
-from spotcrawl.ops.status.report import Reporter, headline, pages_in
+from spotcrawl.ops.status.report import pages_in, progress_line
 from spotcrawl.services.settings import Settings
-from spotcrawl.services.status.progress import Snapshot, Watcher
+from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.services.store.outputs import open_output
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.streams.process.files import replace_text
@@ -30,15 +32,19 @@ from spotcrawl.topics.keys import hostname_of
 from spotcrawl.topics.names import SERVICES
 from spotcrawl.topics.records import Round, Seed
 
+_WORK_LEFT = ("hosts_leased", "hosts_scheduled", "hosts_paused", "retrying")
+_SHORT_CRAWL_SECONDS = 10.0  # for so long, a second's delay in seeing the end would be felt
+
 
 def crawl(settings: Settings, urls: list[str], unremarkable: tuple[str, ...] = ()) -> int:
     """Nothing is said if the options `unremarkable` differ from the last run's."""
     began = time.time()
     typed = seeding.typed_seeds(urls)
-    if not (typed or settings.seeds or settings.brokers or (settings.state / "kafka").exists()):
+    if not (typed or settings.seeds or settings.brokers or _holds_a_crawl(settings)):
         raise UsageError(f"Give a URL or --seeds FILE: {settings.dir} holds no crawl to resume.")
     seeds = seeding.gather(typed, settings)
     check_needs(settings, "fetch")
+    check_needs(settings, "extract")
     claim_folder(settings)
     settings = replace(settings, allow_hosts=_typed_hosts(settings, typed))
     open_output(settings.output).check_writable()
@@ -46,9 +52,7 @@ def crawl(settings: Settings, urls: list[str], unremarkable: tuple[str, ...] = (
     display.announce(last_run.remarks_on_crawl(settings, unremarkable))
     try:
         stop_on_signals()
-        display.show("Connecting to Kafka" if settings.brokers else "Starting Kafka")
-        with connect(settings, may_create=True) as connection:
-            last = _Run(settings, connection, display).until_done(seeds, began)
+        last = recovering(settings, typed, display, lambda: _run(settings, display, seeds, began))
     except Stopped as stop:
         display.close()
         display.tell("Stopped. The same command resumes the crawl.")
@@ -59,6 +63,17 @@ def crawl(settings: Settings, urls: list[str], unremarkable: tuple[str, ...] = (
 
     summarise(settings, last, time.time() - began)
     return 0
+
+
+def _holds_a_crawl(settings: Settings) -> bool:
+    return (settings.state / "kafka").exists() or (settings.dir / "urls").exists()
+
+
+def _run(settings: Settings, display: Display, seeds: Iterator[Seed], began: float) -> Snapshot:
+    display.show("Connecting to Kafka" if settings.brokers else "Starting Kafka")
+    with connect(settings, may_create=True) as connection:
+        alarm.check(connection)
+        return _Run(settings, connection, display).until_done(seeds, began)
 
 
 def _typed_hosts(settings: Settings, typed: list[Seed]) -> tuple[str, ...]:
@@ -76,20 +91,16 @@ class _Run:
         self._settings = settings
         self._connection = connection
         self._display = display
-        self._reporter = Reporter()
         wanted = [name for name in SERVICES if name != "rank" or not settings.no_rank]
         self._supervisor = Supervisor(settings, connection, display, wanted)
+        self._run_check = signs.RunCheck(connection)
 
     def until_done(self, seeds: Iterator[Seed], began: float) -> Snapshot:
-        services = self._supervisor.services
-        # Only now, so that whoever sees a forgotten option and stops at once can still use --same.
-        last_run.record(self._settings)
-        baseline.note(self._settings)
-        if replay_progress.forget(self._settings):  # its pages in Kafka now get this run's options
-            self._display.tell("A reextract or ingest is unfinished. Run it again afterwards.")
         try:
-            services.keep_running()
-            seeded = in_thread(lambda: self._seed(seeds, began))
+            in_thread(lambda: signs.check_before_run(self._connection, self._settings)).result()
+            self._note_run()
+            before = self._supervisor.look()  # which starts the services
+            seeded = in_thread(lambda: self._seed(seeds, began, before))
             while True:
                 self._until_drained(seeded)
                 last = self._supervisor.stop_and_look()
@@ -99,28 +110,39 @@ class _Run:
             self._display.tell("Stopping: open requests get 15 s to finish.")
             raise
         finally:
-            services.end()
+            self._supervisor.end()
 
-    def _seed(self, seeds: Iterator[Seed], began: float) -> None:
+    def _note_run(self) -> None:
+        # Only now, so that whoever sees a forgotten option and stops at once can still use --same.
+        last_run.record(self._settings)
+        baseline.note(self._settings)
+        if replay_progress.forget(self._settings):  # its pages in Kafka now get this run's options
+            self._display.tell("A reextract or ingest is unfinished. Run it again afterwards.")
+
+    def _seed(self, seeds: Iterator[Seed], began: float, before: Snapshot) -> None:
         connection = self._connection
         age = self._settings.recrawl_after
-        watcher = Watcher(connection.cluster, connection.names)
-        before = patiently(watcher.look)
-        watcher.close()
         if before.outcomes() and not pages_in(before):  # the last run may have had no network
-            dlq.replay(connection)
+            replay(connection)
         # Sent without a recrawl too. Until the frontier has read it, the crawl shows a lag, and
         # so is not taken for done by the totals that the last run left.
         tell_frontier(connection, Round(0.0 if age is None else began - age))
         seeding.send(connection, seeds)
 
     def _until_drained(self, seeded: Future[None]) -> None:
+        began = time.monotonic()
+        is_seeded = False
         while True:
-            is_seeded = seeded.done() and seeded.result() is None
+            if not is_seeded:
+                is_seeded = seeded.done() and seeded.result() is None
+                self._supervisor.monitor.wake()
             snapshot = self._supervisor.look()
+            self._run_check.check(snapshot)
             if is_seeded and snapshot.drained:
                 return
-            report = self._reporter.report(snapshot)
-            self._display.show(headline(report), "".join(report.waiting_for[:1]))
-            busy = ("hosts_leased", "hosts_scheduled", "hosts_paused", "retrying")
-            time.sleep(1.0 if any(map(snapshot.sum, busy)) else 0.2)
+            if is_seeded or not snapshot.done:  # or that is still the last run's end
+                report = self._supervisor.monitor.report()
+                self._display.show(progress_line(report), "".join(report.waiting_for[:1]))
+            is_busy = any(map(snapshot.sum, _WORK_LEFT))
+            is_short = time.monotonic() - began < _SHORT_CRAWL_SECONDS
+            time.sleep(1.0 if is_busy and not is_short else 0.2)

@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import replace
 from typing import TypeVar
 
@@ -14,14 +14,20 @@ from spotcrawl.ops.broker import topic_admin
 from spotcrawl.ops.broker.connection import Connection, patiently
 from spotcrawl.ops.runner.display import Display
 from spotcrawl.ops.runner.services import Services
+from spotcrawl.ops.status.monitor import Monitor
+from spotcrawl.ops.status.presence import Announcer
 from spotcrawl.services.settings import Settings
-from spotcrawl.services.status.progress import Snapshot, Watcher
+from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.process.disk import require_room
 from spotcrawl.streams.process.files import try_lock
 
 T = TypeVar("T")
 _HICCUP_SECONDS = 5.0
+_FIRST_LOOK_SECONDS = 30.0  # a new broker first has to make its own topics
+_CHECK_SECONDS = 0.3
+_REST_FOR_EACH_LOOK = 9  # so that looking takes a tenth of a core, whatever the partitions
+_MAX_REST_SECONDS = 3.0
 
 
 class Stopped(KeyboardInterrupt):
@@ -71,7 +77,10 @@ def in_thread(work: Callable[[], T]) -> Future[T]:
 
 
 class Supervisor:
-    """Kafka is asked from a thread, since a call can block for longer than a stop may take."""
+    """Owns the services and the monitor of one run, until `end`.
+
+    Kafka is asked from a thread, since a call can block for longer than a stop may take.
+    """
 
     def __init__(
         self, settings: Settings, connection: Connection, display: Display, wanted: list[str]
@@ -80,33 +89,67 @@ class Supervisor:
         self._connection = connection
         self._display = display
         in_thread(lambda: topic_admin.create(connection, settings)).result()
-        self.watcher = Watcher(connection.cluster, connection.names)
         connection.partitions()
+        self.monitor = Monitor(connection, counts_processes=False)
+        self._announcer = Announcer(connection, settings, wanted)
+        self._looking: Future[Snapshot] | None = None
         handed = replace(settings, brokers=connection.cluster.brokers, listen=Settings().listen)
         self.services = Services(handed, wanted, display.tell)
+        self._rest_until = 0.0
 
     def look(self) -> Snapshot:
         """Starts again whatever has stopped, and waits for as long as Kafka does not answer."""
+        time.sleep(max(0.0, self._rest_until - time.monotonic()))
         asked_at = time.monotonic()
-        kafka_is_down = False
+        self._announcer.say("running")
         while True:
+            silence = time.monotonic() - asked_at
+            kafka_is_down = silence > _HICCUP_SECONDS
+            if kafka_is_down and (self._rest_until or silence > _FIRST_LOOK_SECONDS):
+                where = self._connection.cluster.brokers
+                self._display.tell(f"The Kafka broker at {where} does not answer. Waiting.")
             require_room(self._settings.state)
-            self._connection.keep_up()
             self.services.keep_running(excused=kafka_is_down)
+            self._connection.keep_up()
+            looking = self._looking or in_thread(self._timed_look)
+            self._looking = looking
+            if not wait([looking], _CHECK_SECONDS).done:
+                continue
+            self._looking = None
             try:
-                return in_thread(self.watcher.look).result()
+                return looking.result()
             except KafkaException:
-                kafka_is_down = time.monotonic() - asked_at > _HICCUP_SECONDS
-                if kafka_is_down:
-                    where = self._connection.cluster.brokers
-                    self._display.tell(f"The Kafka broker at {where} does not answer. Waiting.")
-                time.sleep(0.3)
+                time.sleep(_CHECK_SECONDS)
+
+    def _timed_look(self) -> Snapshot:
+        before = time.process_time()
+        snapshot = self.monitor.look()
+        rest = (time.process_time() - before) * _REST_FOR_EACH_LOOK
+        self._rest_until = time.monotonic() + min(rest, _MAX_REST_SECONDS)
+        return snapshot
 
     def stop_and_look(self) -> Snapshot:
         """Store writes what it holds as it stops. Raises UserError if it could not."""
+        self._announcer.say("stopping")
         self.services.stop()
-        last = in_thread(lambda: patiently(self.watcher.look)).result()
+        self._connection.keep_up()
+        self.monitor.wake()
+        self._looking = in_thread(lambda: patiently(self.monitor.look))
+        last = self._looking.result()
+        self._looking = None
         store = last.stages["store"]
         if store.problem and (store.held or store.lag):
             raise UserError(f"{store.problem}\nNothing is lost: the same command goes on.")
         return last
+
+    def end(self) -> None:
+        """Takes little longer than the services do, whatever Kafka does."""
+        self._announcer.say("stopping")
+        in_thread(self._close_monitor)
+        self.services.end()
+        self._announcer.close()
+
+    def _close_monitor(self) -> None:
+        if self._looking:
+            wait([self._looking])
+        self.monitor.close()

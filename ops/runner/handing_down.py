@@ -6,9 +6,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from spotcrawl.services.settings import Settings
+from spotcrawl.services.sites import Site
 
 _VARIABLE = "_SPOTCRAWL_SETTINGS"  # internal
+GUEST_VARIABLE = "_SPOTCRAWL_GUEST"  # names one more service for `run` to run, in a thread
 
 
 def to_hand_down(settings: Settings) -> dict[str, str]:
@@ -21,6 +25,7 @@ def handed_down(environment: Mapping[str, str]) -> Settings | None:
         return None
     values = from_json(environment[_VARIABLE])
     values["dir"] = Path(values["dir"])
+    values["site_rules"] = msgspec.convert(values.get("site_rules", ()), tuple[Site, ...])
     return Settings(**values)
 
 

@@ -1,13 +1,14 @@
 """The options of a folder's last run: for --same, and to say which ones differ now.
 
-Only those that were not at their default are kept. A secret is never written down.
+Only those that were not at their default are kept. A secret is never written down: of the
+[[site]] rules, only their file is, and what each says about the text.
 """
 
 import json
 import os
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ OF_REPLAY = [
 ]
 OF_CRAWL = [name for name in OPTIONS if name != "dir"]
 
+_SITE_FILE = "site_file"
+_SITE_TEXTS = "site_texts"
 _HIDDEN = "(secret)"
 _DEFAULTS = Settings()
 
@@ -38,12 +41,17 @@ def record(settings: Settings, names: Iterable[str] = OF_CRAWL) -> None:
     """The options that are not named stay as they were."""
     values = (_load(settings) or {}) | {name: _value(settings, name) for name in names}
     given = {name: value for name, value in values.items() if value != getattr(_DEFAULTS, name)}
+    if settings.site_rules:
+        given[_SITE_FILE] = settings.site_file
+        given[_SITE_TEXTS] = _site_texts(settings)
+    elif set(names) != set(OF_CRAWL):
+        given |= _load(settings, (_SITE_FILE, _SITE_TEXTS)) or {}
     replace_text(_path(settings), json.dumps(given, indent=2) + "\n")
 
 
 def as_defaults(settings: Settings) -> Settings:
     """For --same. `settings` are those that hold without it."""
-    last = _load(settings)
+    last = _load(settings, (*OF_CRAWL, _SITE_FILE))
     if last is None:
         raise UsageError(
             f"--same: {settings.dir} has no record of an earlier run's options. "
@@ -62,6 +70,30 @@ def as_defaults(settings: Settings) -> Settings:
     return replace(_DEFAULTS, **last)
 
 
+def given_for_output(settings: Settings) -> dict[str, Any] | None:
+    """Those that were not at their default. None unless --dir's last run wrote this output."""
+    last = _load(settings, (*OF_CRAWL, _SITE_FILE))
+    if last is None:
+        return None
+    wrote = last.get("out") or _absolute(str(settings.dir))
+    reads = _value(settings, "out") or _absolute(str(settings.dir))
+    return last if wrote == reads else None
+
+
+def output(settings: Settings) -> str:
+    """Its --out, or "" if it wrote to --dir."""
+    return str((_load(settings) or {}).get("out", ""))
+
+
+def left_out(settings: Settings, names: Container[str]) -> list[str]:
+    """The flags of those that it had, and that are not given now."""
+    return [
+        "--config" if name == _SITE_FILE else flag_of(name)
+        for name in _load(settings, names) or {}
+        if getattr(settings, name) == getattr(_DEFAULTS, name)
+    ]
+
+
 def differences(settings: Settings, names: Iterable[str]) -> dict[str, str]:
     """A line for each of these options that is not as in the last run."""
     last = _load(settings)
@@ -72,12 +104,16 @@ def differences(settings: Settings, names: Iterable[str]) -> dict[str, str]:
         was = last.get(name, getattr(_DEFAULTS, name))
         now = _value(settings, name)
         if _unordered(name, was) != _unordered(name, now) and name != "seeds":
-            lines[name] = f"  {flag_of(name)}: was {_shown(name, was)}, now {_shown(name, now)}"
+            lines[name] = f"  {flag_of(name)}: was {shown(name, was)}, now {shown(name, now)}"
     return lines
 
 
 def remarks(settings: Settings, names: Iterable[str]) -> list[str]:
     lines = list(differences(settings, names).values())
+    now = _site_texts(settings)
+    for match in _last_site_texts(settings):
+        if match not in now:
+            lines.append(f"  [[site]] {match}: was in --config, now not given")
     if not lines:
         return []
     return [
@@ -88,7 +124,10 @@ def remarks(settings: Settings, names: Iterable[str]) -> list[str]:
 
 def remarks_on_crawl(settings: Settings, unremarkable: Iterable[str] = ()) -> list[str]:
     lines = remarks(settings, [name for name in OF_CRAWL if name not in unremarkable])
-    if flags := " and ".join(map(flag_of, differences(settings, OF_TEXT))):
+    changed = list(map(flag_of, differences(settings, OF_TEXT)))
+    if _load(settings) is not None and _selectors_differ(settings):
+        changed.append("keep or drop in [[site]]")
+    if flags := " and ".join(changed):
         lines.append(f"The change of {flags} holds only for pages that are fetched from now on.")
         if (_load(settings) or {}).get("no_warc"):
             lines.append("`spotcrawl reextract` needs WARC files, and the last run kept none.")
@@ -97,15 +136,36 @@ def remarks_on_crawl(settings: Settings, unremarkable: Iterable[str] = ()) -> li
     return lines
 
 
+def _site_texts(settings: Settings) -> dict[str, list[str]]:
+    """By `match`, the selectors of keep and drop."""
+    return {rule.match: [rule.keep, *rule.drop] for rule in settings.site_rules}
+
+
+def _last_site_texts(settings: Settings) -> dict[str, list[str]]:
+    return dict((_load(settings, [_SITE_TEXTS]) or {}).get(_SITE_TEXTS, {}))
+
+
+def _selectors_differ(settings: Settings) -> bool:
+    was, now = (
+        {match: selectors for match, selectors in texts.items() if any(selectors)}
+        for texts in (_last_site_texts(settings), _site_texts(settings))
+    )
+    return was != now
+
+
 def _value(settings: Settings, name: str) -> Any:
     """As it is kept: paths hold in any working directory."""
     value = getattr(settings, name)
     if not value:
         return value
+    if name == "proxy" and "@" not in value:  # it has no password
+        return value
     if OPTIONS[name].parser.may_be_secret:
         return _HIDDEN
     if name == "seeds":
         return tuple(_absolute(file) for file in value if Path(file).expanduser().is_file())
+    if name == "step":
+        return tuple(_absolute(each) if ".py:" in each else each for each in value)
     if name in ("out", "kafka_home") and "://" not in value:
         return _absolute(value)
     return value
@@ -116,12 +176,12 @@ def _absolute(path: str) -> str:
 
 
 def _unordered(name: str, value: Any) -> Any:
-    if isinstance(value, tuple) and name != "retry_delays":
+    if isinstance(value, tuple) and name not in ("retry_delays", "step"):
         return set(value)
     return value
 
 
-def _shown(name: str, value: Any) -> str:
+def shown(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if value == _HIDDEN:
@@ -145,13 +205,13 @@ def _reads_as(name: str, text: str, value: int) -> bool:
         return False
 
 
-def _load(settings: Settings) -> dict[str, Any] | None:
+def _load(settings: Settings, names: Container[str] = OF_CRAWL) -> dict[str, Any] | None:
     """None if no run has left its options, or if they cannot be read."""
     try:
         values = from_json(_path(settings).read_text())
     except (OSError, ValueError, TypeError):
         return None
-    return {name: value for name, value in values.items() if name in OF_CRAWL}
+    return {name: value for name, value in values.items() if name in names}
 
 
 def _path(settings: Settings) -> Path:

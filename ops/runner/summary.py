@@ -15,6 +15,13 @@ from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.skips import meaning_of
 
 _CHANGES = {"added": "new", "changed": "changed", "moved": "moved", "removed": "gone"}
+# The view `urls` would sort the whole history, to find the latest row of these few.
+_UNAUTHORIZED = """
+    select count(*), min(url) from (
+        from url_history where url in (select url from url_history where status = 401)
+        qualify row_number() over (partition by url order by fetched_at desc) = 1
+    ) where outcome = 'http-error' and status = 401
+"""
 
 
 def summarise(settings: Settings, snapshot: Snapshot, seconds: float) -> None:
@@ -29,6 +36,8 @@ def summarise(settings: Settings, snapshot: Snapshot, seconds: float) -> None:
         print(f"Left queued by the limits: {counted(queued, 'URL')}. Raise them to go on.")
     if dropped := snapshot.dropped():
         print(dropped_line(dict(dropped.most_common())))
+    if outcomes[Outcome.HTTP_ERROR]:
+        _print_missing_logins(settings)
     if any(outcomes[outcome] for outcome in Outcome if outcome.is_dead):
         print(f"What failed: spotcrawl dlq list{_dir_flag(settings)}")
     print_whereabouts(settings)
@@ -57,6 +66,14 @@ def print_whereabouts(settings: Settings) -> None:
     where = f" --out {shlex.quote(settings.out)}" if settings.out else _dir_flag(settings)
     print(printable(f"The text is in {settings.output}/documents, as Parquet. For a look:"))
     print(f'  spotcrawl sql "select url, title from documents limit 10"{where}')
+
+
+def _print_missing_logins(settings: Settings) -> None:
+    with corpus(settings, "urls") as db:
+        [(count, example)] = db.sql(_UNAUTHORIZED).fetchall()
+    if count:
+        print(printable(f"HTTP 401 from {counted(count, 'URL')}, such as {example}"))
+        print("  A [[site]] rule in --config can give a login.")
 
 
 def _dir_flag(settings: Settings) -> str:

@@ -21,7 +21,7 @@ from spotcrawl.ops.seeds.layout import (
     name_in,
 )
 from spotcrawl.ops.seeds.text import MAX_LINE_LENGTH, Line, lines_of, name_of
-from spotcrawl.services.web.urls import seed_url
+from spotcrawl.services.web.urls import PASSWORD_ADVICE, carries_password, seed_url
 from spotcrawl.streams.errors import UserError
 from spotcrawl.topics.records import Seed
 
@@ -57,6 +57,7 @@ def read_seeds(source: str, report: Callable[[str], None]) -> Iterator[Seed]:
         )
     settings = _setting_columns(layout, sample, lambda text: report(f"{name}: {text}"))
     guess_reported = False
+    password_reported = False
     for row in _rows(chain(sample, lines), layout):
         try:
             seeds = _seeds_in(row.text, layout, settings)
@@ -65,6 +66,9 @@ def read_seeds(source: str, report: Callable[[str], None]) -> Iterator[Seed]:
         except (ValueError, csv.Error) as error:
             report(f"{name}, line {row.number}: {error}; skipped.")
             continue
+        if not password_reported and "@" in row.text and carries_password(row.text):
+            password_reported = True
+            report(f"{name}, line {row.number}: this seed {PASSWORD_ADVICE}.")
         for seed in seeds:
             if row.guessed_codec and not guess_reported and _ENCODED_LETTER(seed.url):
                 guess_reported = True

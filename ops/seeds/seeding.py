@@ -6,11 +6,12 @@ from itertools import chain, islice
 
 from spotcrawl.ops.broker import topic_admin
 from spotcrawl.ops.broker.connection import Connection, connect
+from spotcrawl.ops.recover import alarm
 from spotcrawl.ops.seeds.files import read_seeds
 from spotcrawl.ops.terminal.counts import counted
 from spotcrawl.ops.terminal.printable import printable
 from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.urls import seed_url
+from spotcrawl.services.web.urls import PASSWORD_ADVICE, carries_password, seed_url
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.topics import codec
@@ -25,6 +26,7 @@ def seed(settings: Settings, urls: list[str]) -> int:
         raise UsageError("Give a URL, or --seeds FILE.")
     seeds = gather(typed_seeds(urls), settings)
     with connect(settings, may_create=True) as connection:
+        alarm.refuse_if_raised(connection)  # a recovery would drop these seeds
         if connection.broker:
             topic_admin.create(connection, settings)
         connection.partitions()
@@ -35,9 +37,13 @@ def seed(settings: Settings, urls: list[str]) -> int:
 
 def typed_seeds(urls: list[str]) -> list[Seed]:
     try:
-        return [Seed(seed_url(url)) for url in urls]
+        seeds = [Seed(seed_url(url)) for url in urls]
     except ValueError as error:
         raise UsageError(f"{str(error).rstrip('.')}.") from None
+    for url, each in zip(urls, seeds, strict=True):
+        if carries_password(url):
+            _report(f"{each.url} {PASSWORD_ADVICE}.")
+    return seeds
 
 
 def gather(typed: list[Seed], settings: Settings) -> Iterator[Seed]:

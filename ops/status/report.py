@@ -6,7 +6,9 @@ from typing import Any
 
 import msgspec
 
-from spotcrawl.ops.status.waiting import waiting_for
+from spotcrawl.ops.status.presence import Run
+from spotcrawl.ops.status.state import Judge, State, marks_of
+from spotcrawl.ops.status.waiting import IS_ABSENT, waiting_for
 from spotcrawl.ops.terminal.counts import counted
 from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.topics.outcomes import Outcome
@@ -18,6 +20,7 @@ class StageReport(msgspec.Struct):
     lag: int
     rate: float  # records a second
     running: int | None
+    mark: str = ""  # why it holds up the crawl, in a few words
 
 
 class Report(msgspec.Struct):
@@ -36,6 +39,10 @@ class Report(msgspec.Struct):
     waiting_for: list[str]
     domains: list[dict[str, Any]]  # the busiest first
     dropped_links: dict[str, int] = {}  # by rule
+    state: State = State.CRAWLING
+    documents: int = 0
+    languages: dict[str, int] = {}  # of the documents
+    skipped: dict[str, int] = {}  # the pages that gave no document, by reason
 
 
 class Reporter:
@@ -43,8 +50,11 @@ class Reporter:
 
     def __init__(self) -> None:
         self._recent: deque[Snapshot] = deque()
+        self._judge = Judge()
 
-    def report(self, now: Snapshot, running: Mapping[str, int] | None = None) -> Report:
+    def report(
+        self, now: Snapshot, running: Mapping[str, int] | None = None, run: Run | None = None
+    ) -> Report:
         self._recent.append(now)
         while len(self._recent) > 2 and now.at - self._recent[1].at >= _RATE_SECONDS:
             self._recent.popleft()
@@ -55,9 +65,14 @@ class Reporter:
 
         outcomes = now.outcomes()
         domains = sorted(now.domains(), key=lambda each: -each.queued - each.requested)
+        state = self._judge.state_of(now, running, run)
+        marks = marks_of(state, now, running)
         stages = {
             name: StageReport(
-                stage.lag, rate(stage.read, then.stages[name].read), (running or {}).get(name)
+                lag=stage.lag,
+                rate=rate(stage.read, then.stages[name].read),
+                running=(running or {}).get(name),
+                mark=marks.get(name, ""),
             )
             for name, stage in now.stages.items()
         }
@@ -74,9 +89,13 @@ class Reporter:
             outcomes=dict(outcomes.most_common()),
             stages=stages,
             backlog=now.backlog(),
-            waiting_for=waiting_for(now, running),
+            waiting_for=waiting_for(now, running, state),
             domains=[msgspec.structs.asdict(domain) for domain in domains],
             dropped_links=dict(now.dropped().most_common()),
+            state=state,
+            documents=now.texts.total(),
+            languages=dict(now.texts.most_common()),
+            skipped=dict(now.skips.most_common()),
         )
 
 
@@ -89,8 +108,16 @@ def dropped_line(by_rule: Mapping[str, int]) -> str:
     return "Links dropped: " + ", ".join(f"{n:,} {rule}" for rule, n in by_rule.items())
 
 
-def headline(report: Report) -> str:
+def reasons_to_show(report: Report) -> list[str]:
+    """That no service is running need not be said of each."""
+    if report.state is State.NOT_RUNNING:
+        return [why for why in report.waiting_for if not why.endswith(IS_ABSENT)]
+    return report.waiting_for
+
+
+def progress_line(report: Report) -> str:
     return (
-        f"{counted(report.pages, 'page')}, {report.pages_per_second:,.1f}/s, "
+        f"{report.state.label}: {counted(report.pages, 'page')}, "
+        f"{counted(report.documents, 'document')}, {report.pages_per_second:,.1f}/s, "
         f"{report.queued:,} queued, {counted(report.errors, 'error')}"
     )

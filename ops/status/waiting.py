@@ -2,21 +2,35 @@
 
 from collections.abc import Mapping
 
+from spotcrawl.ops.status.state import State
 from spotcrawl.ops.terminal.counts import counted
 from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.topics.records import Wait
 
+IS_ABSENT = ", which is not running"
+
 _BEHIND = 400  # records
 _MAX_NAMED = 3
+_IN_PASSING = {
+    State.STARTING: "the services to start",
+    State.STOPPING: "the services to finish what they hold",
+    State.EXTRACTING: "`reextract` or `ingest` to end",
+}
 
 
-def waiting_for(snapshot: Snapshot, running: Mapping[str, int] | None = None) -> list[str]:
+def waiting_for(
+    snapshot: Snapshot, running: Mapping[str, int] | None = None, state: State = State.CRAWLING
+) -> list[str]:
     """The most pressing first. `running` counts each stage's processes, where that is known."""
     if snapshot.done:
         return []
+    if state in _IN_PASSING:
+        return [_IN_PASSING[state]]
     stages = {name: stage for name, stage in snapshot.stages.items() if name != "rank"}
     absent = [name for name in stages if running and not running[name] and name != "seeds"]
-    reasons = [f"{name}, which is not running" for name in absent]
+    reasons = [name + IS_ABSENT for name in absent]
+    if state is State.NOT_RUNNING:
+        reasons.insert(0, "the crawl to be started or resumed")
     reasons += [
         f"{topic}/{number}, where a transaction never ends: its last stable offset stays below "
         "its end. Kafka 4.3 and 4.4 can do this after a crash (KAFKA-20734)"

@@ -22,11 +22,24 @@ class _Lines(logging.Formatter):
         return start + "\n  ".join(lines)
 
 
+class _Bare(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(record.getMessage())
+
+
 def set_up(service: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Lines(service))
     logging.basicConfig(level=logging.ERROR, handlers=[handler])
     logging.getLogger("spotcrawl").setLevel(logging.INFO)
+
+
+def show_warnings() -> None:
+    """For a command that runs a service's code itself."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Bare())
+    logging.basicConfig(level=logging.ERROR, handlers=[handler])
+    logging.getLogger("spotcrawl").setLevel(logging.WARNING)
 
 
 def _goes_to_journal() -> bool:

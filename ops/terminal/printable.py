@@ -1,4 +1,4 @@
-"""Crawled text, made safe to show in a terminal."""
+"""Crawled text, made safe to show in a terminal or a spreadsheet."""
 
 import re
 
@@ -6,6 +6,8 @@ import re
 _UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|\t")
+_NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?")
 
 
 def printable(text: str) -> str:
@@ -23,3 +25,16 @@ def shortened(text: str, length: int) -> str:
 def printable_json(line: str) -> str:
     """The same JSON value, with those characters as escapes. The line must have no indentation."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+
+
+def printable_lines(text: str) -> str:
+    """Tabs and line feeds stay."""
+    return re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text)
+
+
+def csv_cell(text: str | None) -> str:
+    """What a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = printable_lines(text or "")
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text

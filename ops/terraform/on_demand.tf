@@ -21,8 +21,12 @@ resource "google_compute_disk" "data" {
   depends_on = [google_project_service.api]
 
   name = "${var.name}-${each.key}-data"
-  type = "pd-balanced"
+  type = var.disk_type
   size = each.value.disk_gb
+
+  lifecycle {
+    ignore_changes = [type] # or the disk would be replaced by an empty one
+  }
 }
 
 resource "google_compute_instance" "on_demand" {
@@ -38,7 +42,7 @@ resource "google_compute_instance" "on_demand" {
   boot_disk {
     initialize_params {
       image = local.image
-      type  = "pd-balanced"
+      type  = var.disk_type
       size  = 20
     }
   }

@@ -78,6 +78,12 @@ variable "broker" {
   description = "The on-demand machine for Kafka."
 }
 
+variable "disk_type" {
+  type        = string
+  default     = "pd-balanced"
+  description = "Of every new disk. Data disks that exist keep theirs."
+}
+
 variable "own_kafka" {
   type = object({
     brokers = string

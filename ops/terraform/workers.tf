@@ -10,7 +10,7 @@ resource "google_compute_instance_template" "worker" {
   disk {
     boot         = true
     source_image = local.image
-    disk_type    = "pd-balanced"
+    disk_type    = var.disk_type
     disk_size_gb = var.workers.disk_gb
   }
 

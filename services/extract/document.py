@@ -3,15 +3,17 @@
 import re
 from http import HTTPStatus
 
+from spotcrawl.services.extract.fields import without_controls
 from spotcrawl.services.extract.formats import reader_for
 from spotcrawl.services.extract.language import language_of
+from spotcrawl.services.extract.quality.rules import quality_of
 from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.canonical import canonical_in_header
 from spotcrawl.services.web.consent import consent_of
+from spotcrawl.services.web.link_header import linked_as
+from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import Document, Page
 from spotcrawl.topics.skips import Skip, SkippedError
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _FROM_THE_START = re.compile(r"bytes[ =]0-(\d{1,18})/(\d{1,18})")
 
 
@@ -29,16 +31,20 @@ def _read(page: Page, value: bytes, settings: Settings) -> Document:
     if page.status == HTTPStatus.PARTIAL_CONTENT and not _is_whole(page.header("content-range")):
         raise SkippedError(Skip.PARTIAL, page.header("content-range"))
     document = reader_for(page.media_type)(page, value, settings)
-    document.title = _CONTROLS.sub("", document.title or "") or None
-    document.text = _CONTROLS.sub("", document.text).lstrip("\n").rstrip()
+    document.title = without_controls(document.title or "") or None
+    document.text = without_controls(document.text).lstrip("\n").rstrip()
     if not document.text:
         raise SkippedError(Skip.NO_TEXT, "no main text was found")
-    document.canonical_url = document.canonical_url or canonical_in_header(page)
+    document.canonical_url = document.canonical_url or linked_as("canonical", page)
     declared = document.language or page.header("content-language")
     document.language = language_of(document.text, declared)
     wanted = [code.lower() for code in settings.language]
     if wanted and document.language not in wanted:
         raise SkippedError(Skip.LANGUAGE, document.language or "unknown")
+    if document.url.startswith("http"):  # `text` reads files too
+        document.domain = domain_of(document.url)
+    document.license = document.license or linked_as("license", page)
+    document.words, document.quality_flags = quality_of(document.text, document.language)
     return document
 
 

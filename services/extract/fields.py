@@ -1,8 +1,9 @@
-"""A title and a date as a document holds them, whatever its format."""
+"""A text, a title and a date as a document holds them, whatever its format."""
 
 import re
 from datetime import date
 
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_TITLE = 500
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
@@ -13,6 +14,10 @@ _DATE_FORMS = (
     re.compile(rf"\b{_MONTH} (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{{4}})"),
     re.compile(rf"\b(?P<day>\d\d?) {_MONTH},? (?P<year>\d{{4}})"),
 )
+
+
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub("", text)
 
 
 def one_line(title: str) -> str:

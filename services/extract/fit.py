@@ -12,7 +12,7 @@ import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
 from spotcrawl.services.extract.html.fast import survey_of
-from spotcrawl.services.extract.html.features import Features, features_of
+from spotcrawl.services.extract.html.features import features_of
 from spotcrawl.services.extract.html.genres import Genre
 from spotcrawl.services.extract.html.links import Linking
 from spotcrawl.services.extract.html.metadata import Declared
@@ -30,7 +30,7 @@ class Example(NamedTuple):
     """A labelled page, with a row for each block."""
 
     genre: Genre
-    features: list[Features]
+    features: list[dict[str, float]]
     shares: list[float]  # of the block's words that are in the label
     importance: list[float]
 
@@ -47,7 +47,7 @@ def example_of(page: Labelled) -> Example | None:
     if survey is None:
         return None
     blocks = [words_of(block.text) for block in survey.outline.blocks]
-    features = [own | place | path | hints for own, place, path, hints in features_of(survey)]
+    features = [row.values or {} for row in features_of(survey)]
     # A block matters as much as it can move its page's F1.
     scale = len(words_of(page.text)) + 0.2 * sum(map(len, blocks)) + 20
     importance = [len(words) / scale for words in blocks]
@@ -107,7 +107,7 @@ def regress(examples: list[Example]) -> Weights:
     return Weights(zip(keys, weights.round(3).tolist(), strict=True))
 
 
-def _matrix(rows: list[Features], names: list[str]) -> np.ndarray:
+def _matrix(rows: list[dict[str, float]], names: list[str]) -> np.ndarray:
     column = {name: number for number, name in enumerate(names)}
     matrix = np.zeros((len(rows), len(names)))
     for line, row in zip(matrix, rows, strict=True):

@@ -1,25 +1,30 @@
-"""Which partitions wait because their pages are not being read."""
+"""Which of a fetcher's partitions wait because their pages are not being read.
+
+It asks only about partitions of its own numbers, so the work does not grow with the fleet, and
+one reader that is behind holds up only as many partitions as it has.
+"""
 
 from spotcrawl.services.context import Context
 from spotcrawl.streams.kafka.lag import note_of
-from spotcrawl.streams.kafka.partitions import TopicPartition, partitions_of
+from spotcrawl.streams.kafka.partitions import TopicPartition
 
-_READERS = ("extract", "links", "store")
+# Documents are small, and keyed by content, so that holding one partition of pages hardly relieves
+# one of theirs. They wait in Kafka while a seen-set is rebuilt, up to so many times --backlog.
+DOCUMENTS_A_PAGE = 200
 
 
 def behind(context: Context, owned: set[int]) -> set[int]:
     cluster = context.cluster
     names = context.names
-    limit = context.settings.backlog
-    pages = [TopicPartition(names.pages, number) for number in owned]
-    documents = partitions_of(names.documents, context.partitions)
-    groups = {name: cluster.committed(names.group(name), pages + documents) for name in _READERS}
-    ends = cluster.ends(pages + documents)
-
-    def is_behind(reader: str, tp: TopicPartition) -> bool:
-        return ends[tp] - note_of(groups[reader].get(tp)).read >= limit
-
-    # Documents are keyed by content, so any partition's pages can add to any one of theirs.
-    if any(is_behind("store", tp) for tp in documents):
-        return owned
-    return {tp.partition for tp in pages if any(is_behind(reader, tp) for reader in _READERS)}
+    backlog = context.settings.backlog
+    pages = {TopicPartition(names.pages, n): backlog for n in owned}
+    documents = {TopicPartition(names.documents, n): DOCUMENTS_A_PAGE * backlog for n in owned}
+    limits = {"extract": pages, "links": pages, "store": pages | documents}
+    committed = {name: cluster.committed(names.group(name), tps) for name, tps in limits.items()}
+    ends = cluster.ends(pages | documents)
+    return {
+        tp.partition
+        for reader, limit_of in limits.items()
+        for tp, limit in limit_of.items()
+        if ends[tp] - note_of(committed[reader].get(tp)).read >= limit
+    }

@@ -11,8 +11,9 @@ from typing import Any
 
 from spotcrawl.services.fetch import network
 from spotcrawl.services.fetch.ownership import Ownership
-from spotcrawl.services.fetch.politeness import Politeness, TooLong
+from spotcrawl.services.fetch.politeness import Politeness
 from spotcrawl.services.fetch.requests import Requests
+from spotcrawl.services.fetch.waiting import TooLong
 from spotcrawl.streams.kafka.async_producer import AsyncProducer
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of
@@ -20,6 +21,7 @@ from spotcrawl.topics.names import Names
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import (
     EVERY_DOMAIN,
+    AddressTotal,
     FetchInput,
     Lease,
     LeaseEnded,
@@ -79,6 +81,10 @@ class Fetcher:
         self._draining = False
         self.failure: BaseException | None = None
 
+    @property
+    def partitions(self) -> set[int]:
+        return set(self._owned)
+
     def gain(self, partition: int) -> None:
         owner = Ownership()
         self._owned[partition] = owner
@@ -92,7 +98,9 @@ class Fetcher:
         owner = self._owned.get(partition)
         if owner is None or self._draining:
             return
-        if not owner.accepts(record, self._clock()):
+        if isinstance(record, AddressTotal):
+            self._politeness.addresses.learn(record)
+        elif not owner.accepts(record, self._clock()):
             if owner.outbid_at is not None:
                 self._drop(partition)
         elif isinstance(record, Lease):
@@ -115,6 +123,12 @@ class Fetcher:
             owner = self._owned.get(partition)
             if owner and owner.confirm(began):
                 self._spawn(self._announce(partition, owner))
+        self._wake()
+
+    def note_contact(self, began: float) -> None:
+        """Kafka has answered some other request, which began at this time."""
+        for owner in self._owned.values():
+            owner.contact_at = began
         self._wake()
 
     def hold(self, partitions: set[int]) -> None:

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from spotcrawl.topics.records import FetchInput
+from spotcrawl.streams.kafka.inbox import SESSION_SECONDS
+from spotcrawl.topics.records import Lease, Recall
 
-# A group gives a partition to another process only after a session of 10 s without a sign of life.
-CONFIRMED_SECONDS = 3.0
+# A group gives a partition to another process only after a whole session without a sign of life,
+# and a commit that it accepts is one. A rebalance holds commits up for nearly as long.
+CONFIRMED_SECONDS = SESSION_SECONDS - 1.0
+# A process that has not reached Kafka at all stops much sooner, so that its requests can end.
+CONTACT_SECONDS = 3.0
 
 
 @dataclass
@@ -14,13 +18,16 @@ class Ownership:
 
     epoch: int | None = None
     confirmed_at: float = float("-inf")
+    contact_at: float = float("-inf")
     outbid_at: float | None = None
-    early: list[FetchInput] = field(default_factory=list)  # came before the epoch was known
+    early: list[Lease | Recall] = field(default_factory=list)  # came before the epoch was known
 
     def may_request(self, now: float) -> bool:
-        return self.outbid_at is None and now - self.confirmed_at < CONFIRMED_SECONDS
+        if self.outbid_at is not None or now - self.confirmed_at >= CONFIRMED_SECONDS:
+            return False
+        return now - max(self.confirmed_at, self.contact_at) < CONTACT_SECONDS
 
-    def accepts(self, record: FetchInput, now: float) -> bool:
+    def accepts(self, record: Lease | Recall, now: float) -> bool:
         if self.epoch is None:
             self.early.append(record)
         elif record.epoch > self.epoch and self.outbid_at is None:

@@ -5,21 +5,15 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
+from spotcrawl.services.fetch.addresses import Addresses
+from spotcrawl.services.fetch.waiting import MAX_WAIT, TooLong
 from spotcrawl.topics.keys import domain_of, hostname_of
 from spotcrawl.topics.records import Lease, Result
 
-MAX_WAIT = 10.0  # a longer wait is left to the frontier, so that it takes up no lease
 MAX_SLOW_DOWN = 10.0
 _SLOW_FACTOR = 3
 _SLOW_MARGIN = 0.5  # seconds, so that the jitter of a fast host does not count
 _REMEMBER_SECONDS = 60.0
-
-
-class TooLong(Exception):
-    """The lease is better handed back, for at least `seconds`."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
 
 
 @dataclass
@@ -72,8 +66,9 @@ class KeyedSemaphore:
 
 
 class Politeness:
-    def __init__(self, clock: Callable[[], float]) -> None:
+    def __init__(self, clock: Callable[[], float], addresses: Addresses | None = None) -> None:
         self._clock = clock
+        self.addresses = addresses or Addresses(clock)
         self._gates: dict[str, Gate] = {}
         self._semaphores = KeyedSemaphore()
         self._tidied_at = clock()
@@ -128,8 +123,8 @@ class Politeness:
                 await self._enter_in_time(window, lease.rate[0])
                 held.callback(leave_window, window, lease.rate[1])
             if address:
-                await self._enter_in_time((address,), lease.per_address)
-                held.callback(semaphores.release, (address,))
+                turn = self.addresses.turn(address, domain_of(lease.origin), lease.per_address)
+                await held.enter_async_context(turn)
             try:
                 yield asking
             finally:

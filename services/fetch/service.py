@@ -10,6 +10,7 @@ import uvloop
 from confluent_kafka import KafkaException
 
 from spotcrawl.services.context import Context
+from spotcrawl.services.fetch.addresses import Addresses
 from spotcrawl.services.fetch.backpressure import behind
 from spotcrawl.services.fetch.fetcher import Fetcher
 from spotcrawl.services.fetch.http.client import Client
@@ -26,7 +27,7 @@ from spotcrawl.streams.process.files import allow_open_files
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
-from spotcrawl.topics.records import Lease, Result
+from spotcrawl.topics.records import AddressUse, Lease, Result
 
 _COMMIT_SECONDS = 0.5
 _LOOK_SECONDS = 1.0
@@ -43,7 +44,16 @@ async def _serve(context: Context) -> None:
     names = context.names
     outbox = Outbox(context.cluster)
     producer = AsyncProducer(outbox)
-    politeness = Politeness(time.monotonic)
+
+    def report(address: str, domains: int) -> bool:
+        owned = fetcher.partitions
+        if not 0 < len(owned) < context.partitions:
+            return False
+        use = AddressUse(address, domains, context.identity.name, min(owned))
+        producer.send_hint(names.frontier, address, codec.encode(use))
+        return True
+
+    politeness = Politeness(time.monotonic, Addresses(time.monotonic, report))
     crashes = CrashTracker(context.identity.folder, settings.concurrency + 1)
     signals = SignalBatch(context, outbox)
 
@@ -57,7 +67,7 @@ async def _serve(context: Context) -> None:
     async with contextlib.AsyncExitStack() as stack:
         client = await stack.enter_async_context(Client(settings))
         render = None
-        if settings.render != "never":
+        if settings.may_render:
             from spotcrawl.services.fetch.render.renderer import Renderer
 
             render = (await stack.enter_async_context(Renderer(settings, client))).render
@@ -93,6 +103,7 @@ class _Member:
         self._signals = signals
         self._loop = asyncio.get_running_loop()
         self._thread = ThreadPoolExecutor(1)
+        self._confirmed_at = 0.0
         self._letters: list[tuple[str | None, bytes]] = []
         self._guard = DeadLetterGuard(
             "fetch", crashes, lambda *letter: self._letters.append(letter)
@@ -105,7 +116,6 @@ class _Member:
 
     async def read(self) -> None:
         """Leases are committed as they are read, since the next owner gets them anew."""
-        committed_at = 0.0
         while True:
             self._context.lifecycle.running()
             for record in await self._loop.run_in_executor(self._thread, self._inbox.read, 0.25):
@@ -113,26 +123,30 @@ class _Member:
             while self._letters:
                 await self._producer.send(self._context.names.dlq, *self._letters.pop(), -1)
             self._signals.send_if_due()
-            began = time.monotonic()
-            if began - committed_at >= _COMMIT_SECONDS:
+            if time.monotonic() - self._confirmed_at >= _COMMIT_SECONDS:
                 busy = self._fetcher.is_busy()
-                confirmed = await self._loop.run_in_executor(self._thread, self._commit, busy)
-                self._fetcher.confirm(confirmed, began)
-                committed_at = began if confirmed else committed_at
+                await self._loop.run_in_executor(self._thread, self._commit, busy)
 
     async def watch_readers(self) -> None:
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
-            if self._fetcher.is_busy():
-                owned = {number for _, number in self._inbox.owned.copy()}
+            owned = self._fetcher.partitions
+            if owned and self._fetcher.is_busy():
+                began = time.monotonic()
                 with contextlib.suppress(KafkaException):
                     self._fetcher.hold(await asyncio.to_thread(behind, self._context, owned))
+                    self._fetcher.note_contact(began)
 
-    def _commit(self, busy: bool) -> list[int]:
-        positions = self._inbox.positions()
-        if not self._inbox.commit(positions, again=busy) or not busy:
-            return []
-        return [number for _, number in positions]
+    def _commit(self, busy: bool) -> None:
+        """While there is work, each commit is also the proof that the partitions are still ours."""
+        began = time.monotonic()
+
+        def confirm(tps: list[TopicPartition]) -> None:
+            self._confirmed_at = began
+            numbers = [number for _, number in tps]
+            self._loop.call_soon_threadsafe(self._fetcher.confirm, numbers, began)
+
+        self._inbox.commit(self._inbox.positions(), then=confirm if busy else None)
 
     def _receive(self, record: Incoming) -> None:
         decoded = codec.fetch_input(record.value)

@@ -5,7 +5,7 @@ import time
 
 from spotcrawl.services.frontier.options import CrawlOptions
 from spotcrawl.services.frontier.partition import Partition
-from spotcrawl.services.frontier.policy import refusals
+from spotcrawl.services.frontier.policy import refusals, site_changes
 from spotcrawl.services.frontier.tables import domains, hosts, robots, summary, urls
 from spotcrawl.services.frontier.tables.rows import Entry
 from spotcrawl.services.settings import Settings
@@ -48,7 +48,8 @@ def explain(url: str, rows: Excerpt, partitions: int, names: Names, seeds: list[
     """By the options under which the frontier last ran."""
     last_run = summary.SummaryTable(rows, partitions, names).row
     options = json.loads(last_run.filters or "{}") | json.loads(last_run.limits or "{}")
-    partition = Partition(0, partitions, rows, CrawlOptions(Settings(**options), 1), names)
+    settings = Settings(**options, site_rules=site_changes.last_rules(last_run))
+    partition = Partition(0, partitions, rows, CrawlOptions(settings, 1), names)
     partition.now = time.time()
     entry = partition.urls.get(url)
     if entry is None:
@@ -93,7 +94,7 @@ def _would_drop(partition: Partition, url: str, seeds: list[str]) -> list[str]:
         reasons.append(f"a browser would refuse it ({rule})")
     entry = Entry(url, Seed(url), 1, "")
     host = partition.hosts.get(origin_of(url))
-    if host and host.robots_digest:
+    if host and host.robots_digest and not partition.options.ignores_robots(url):
         line = partition.robots.rules_of(host).forbidding_line(url)
         if line:
             reasons.append(f"it is forbidden by robots.txt {line}")

@@ -9,6 +9,7 @@ from spotcrawl.services.frontier.partition import Partition, Sent
 from spotcrawl.services.frontier.policy import (
     admission,
     leasing,
+    recovery,
     results,
     revisiting,
     robots,
@@ -18,6 +19,7 @@ from spotcrawl.services.frontier.policy import (
     sweeps,
     verdicts,
 )
+from spotcrawl.services.frontier.policy.addresses import AddressCensus
 from spotcrawl.services.frontier.policy.trials import Trials
 from spotcrawl.services.frontier.reporting import Reporter
 from spotcrawl.services.frontier.tables.schedule import Band, Due
@@ -46,6 +48,7 @@ class Frontier:
         self._ceiling: float | None = None  # on our own charges, while others own partitions
         self._busy_at = 0.0
         self._trials = Trials(options.settings)
+        self._addresses = AddressCensus()
 
     def open(self, number: int, table: Table, now: float) -> None:
         partition = Partition(number, self._count, table, self._options, self._names)
@@ -66,11 +69,9 @@ class Frontier:
     def knows_its_share(self) -> bool:
         return self._ceiling is not None
 
-    def learn_charges(self, charged: dict[int, int]) -> None:
-        """Takes our part of what is left of --max-pages, given each partition's last report."""
-        ours = self._charged()
-        theirs = sum(n for number, n in charged.items() if number not in self.partitions)
-        left = max(0, (self._options.settings.max_pages or 0) - ours - theirs)
+    def learn_charges(self, ours: int, everyones: int) -> None:
+        """Takes our part of what was left of --max-pages, as the partitions last reported."""
+        left = max(0, (self._options.settings.max_pages or 0) - everyones)
         self._ceiling = ours + math.ceil(left * len(self.partitions) / self._count)
 
     def apply(self, number: int, offset: int, record: records.FrontierInput, now: float) -> None:
@@ -136,10 +137,18 @@ class Frontier:
                 steering.on_command(partition, record)
             case records.Command() if self._owns(partition, record.domain, record):
                 steering.on_command(partition, record)
+            case records.AddressUse() if record.partition < self._count:
+                self._addresses.on_use(partition, record)
             case records.TakeOver():
                 leasing.on_take_over(partition, offset)
             case records.Round():
                 sweeps.on_round(partition, record)
+            case records.Recovery():
+                recovery.begin(partition, record)
+            case records.Known() if self._owns(partition, domain_of(record.urls[0].url), record):
+                recovery.restore(partition, record)
+            case records.Refound():
+                self._admit(partition, recovery.in_reach(partition, record.found))
 
     def _admit(self, partition: Partition, found: records.Found) -> None:
         by_origin: dict[str, list[str]] = {}
@@ -170,7 +179,7 @@ class Frontier:
         for band, partition in self._runnable(now):
             if partition.schedule.next_due(band) > now:
                 continue
-            room = max(0, self._options.max_leases - partition.summary.leases)
+            room = self._room(band, partition)
             for due in partition.schedule.first_in(band, min(room, _HOSTS_AT_A_TIME)):
                 pages = min(allowance, self._trials.pages_for(band.priority, now))
                 if due.at > now or work >= _WORK_IN_A_STEP or (band.needs_budget and pages <= 0):
@@ -206,11 +215,21 @@ class Frontier:
         for partition in self.partitions.values():
             summary = partition.summary
             has_fetcher = summary.epoch >= 0
-            if has_fetcher and not summary.paused and summary.leases < self._options.max_leases:
-                for band in partition.schedule.bands():
-                    if not band.needs_budget or may_spend(band.priority):
-                        bands.append((band, partition))
-        return sorted(bands, key=lambda each: each[0])
+            if not has_fetcher or summary.paused:
+                continue
+            for band in partition.schedule.bands():
+                is_allowed = not band.needs_budget or may_spend(band.priority)
+                if is_allowed and self._room(band, partition):
+                    bands.append((band, partition))
+        return sorted(bands, key=lambda each: each[0].order)
+
+    def _room(self, band: Band, partition: Partition) -> int:
+        """For more leases. Hosts that have never answered come first, but get only half."""
+        summary = partition.summary
+        room = self._options.max_leases - summary.leases
+        if band.is_untried:
+            room = min(room, self._options.max_leases // 2 - summary.untried_leases)
+        return max(0, room)
 
     def _has_good_work(self, now: float) -> bool:
         """Whether a domain whose priority is not below zero has a lease out, or will have soon."""

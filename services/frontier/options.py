@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from spotcrawl.services.settings import Settings
+from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import Scope, Seed
 
 DEFAULT_WINDOW_REQUESTS = 10
@@ -35,6 +36,8 @@ class CrawlOptions:
             self.rate = (int(requests), float(seconds))
         elif settings.delay:
             self.rate = (DEFAULT_WINDOW_REQUESTS, settings.delay)
+        self.sites = settings.sites
+        self._site_rates = self._default_rates()
         self.revisit: tuple[float, float] | None = None
         if settings.revisit:
             least, _, most = settings.revisit.partition("..")
@@ -55,6 +58,29 @@ class CrawlOptions:
 
     def scope_of(self, seed: Seed) -> Scope:
         return seed.scope or self.settings.scope
+
+    def delay_at(self, origin: str) -> float:
+        return self.sites.delay_at(origin, self.settings.delay)
+
+    def rate_at(self, domain: str) -> tuple[int, float] | None:
+        return self._site_rates.get(domain, self.rate)
+
+    def ignores_robots(self, url: str) -> bool:
+        return "robots.txt" in self.sites.of(url).ignore
+
+    def _default_rates(self) -> dict[str, tuple[int, float] | None]:
+        """The default window follows a domain's shortest delay, or it would undo a site's own."""
+        if self.settings.domain_rate:
+            return {}
+        delays: dict[str, float] = {}
+        for rule in self.settings.site_rules:
+            domain = domain_of(rule.origin)
+            shortest = delays.get(domain, self.settings.delay)
+            delays[domain] = min(shortest, self.delay_at(rule.origin))
+        return {
+            domain: (DEFAULT_WINDOW_REQUESTS, delay) if delay else None
+            for domain, delay in delays.items()
+        }
 
 
 def _text_of(settings: Settings, options: tuple[str, ...]) -> str:

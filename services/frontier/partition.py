@@ -42,7 +42,7 @@ class Partition:
         self.summary = self._summary_table.row
         self.domains = DomainTable(table)
         self.hosts = HostTable(table, self.summary)
-        self.urls = UrlTable(table, self.summary)
+        self.urls = UrlTable(table, self.summary, self.domains)
         self.queues = Queues(table, self.summary, self.urls, self.domains)
         self.schedule = Schedule(table, self.summary, self.domains)
         self.leases = LeaseTable(table, self.summary)

@@ -39,7 +39,8 @@ class Reporter:
         is_idle = not totals.hosts_scheduled and not totals.hosts_leased and not totals.retrying
         may_differ = self._stale or totals.hosts_scheduled
         is_time = partition.now - self._details_at >= _DETAILS_SECONDS
-        if may_differ and (is_time or (is_idle and self._hosts_due)):
+        is_last = is_idle and (self._stale or self._hosts_due)  # the crawl may end with this step
+        if may_differ and (is_time or is_last):
             self._tell_details(funded)
             totals = self._count(funded)
         if totals != self._totals:
@@ -131,7 +132,7 @@ def _wait_of(partition: Partition, host: Host) -> Wait | None:
         return Wait(host.origin, "retry-after", host.quiet_until - host.ended_at, host.quiet_until)
     if host.errors:
         return Wait(host.origin, "errors", delay, max(until, host.quiet_until))
-    if delay > partition.settings.delay:
+    if delay > partition.options.delay_at(host.origin):
         return Wait(
             host.origin, "throttle" if delay == domain.throttle else "crawl-delay", delay, until
         )

@@ -5,16 +5,19 @@ from functools import partial
 from msgspec.structs import replace
 
 from spotcrawl.services.context import Context
+from spotcrawl.services.frontier.seed_window import SeedWindow
 from spotcrawl.services.web.sitemaps import has_sitemap_name
 from spotcrawl.services.web.urls import seed_url
 from spotcrawl.streams.dead_letters import DeadLetterGuard, Malformed
 from spotcrawl.streams.kafka.inbox import Inbox, Incoming
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.process.crashes import CrashTracker
-from spotcrawl.streams.relay import Handler, relay
+from spotcrawl.streams.relay import READ_SECONDS, Handler, relay
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import Found, Seed
+
+_CLOSED_SECONDS = 0.1
 
 
 def seed_in(value: bytes) -> Seed | None:
@@ -40,15 +43,22 @@ def forward(context: Context) -> None:
     def running() -> bool:  # not `lifecycle.running`: only the main loop may feed the watchdog
         return not context.lifecycle.stopping.is_set()
 
-    relay(inbox, outbox, guard, _Seeds(outbox, names.frontier), running)
+    relay(inbox, outbox, guard, _Seeds(context, outbox), running)
 
 
 class _Seeds(Handler):
     is_waited_for = True
 
-    def __init__(self, outbox: Outbox, frontier_topic: str) -> None:
+    def __init__(self, context: Context, outbox: Outbox) -> None:
         self._outbox = outbox
-        self._frontier_topic = frontier_topic
+        self._frontier_topic = context.names.frontier
+        self._window = SeedWindow(context, outbox)
+
+    def read(self, inbox: Inbox) -> list[Incoming]:
+        is_open = self._window.is_open()
+        inbox.hold(() if is_open else inbox.owned)
+        seconds = READ_SECONDS if is_open else _CLOSED_SECONDS
+        return inbox.read(seconds, max_records=self._window.room())
 
     def handle(self, record: Incoming) -> None:
         if seed := seed_in(record.value):
@@ -56,3 +66,4 @@ class _Seeds(Handler):
             if has_sitemap_name(seed.url):
                 found.role = "sitemap"
             self._outbox.send(self._frontier_topic, domain_of(seed.url), codec.encode(found))
+            self._window.note_seed()

@@ -1,17 +1,14 @@
 """The frontier on Kafka and RocksDB."""
 
-import logging
 import threading
 import time
-
-from confluent_kafka import KafkaException
 
 from spotcrawl.services.context import Context
 from spotcrawl.services.frontier import seeds
 from spotcrawl.services.frontier.frontier import Frontier
 from spotcrawl.services.frontier.options import CrawlOptions
+from spotcrawl.services.frontier.shared_budget import SharedBudget
 from spotcrawl.services.status import housekeeping
-from spotcrawl.services.status.reader import StatusReader
 from spotcrawl.streams.dead_letters import DeadLetterGuard
 from spotcrawl.streams.kafka.inbox import Incoming
 from spotcrawl.streams.process.crashes import CrashTracker
@@ -19,10 +16,6 @@ from spotcrawl.streams.state.table import Table
 from spotcrawl.streams.state.transactions import Outgoing, TransactionalLoop
 from spotcrawl.topics import codec
 from spotcrawl.topics.names import TOMBSTONE_SECONDS
-
-_SHARE_SECONDS = 1.0
-
-log = logging.getLogger(__name__)
 
 
 def run(context: Context) -> None:
@@ -58,8 +51,7 @@ class FrontierProcessor:
         self._letters: list[Outgoing] = []
         crashes = CrashTracker(context.identity.folder)
         self._guard = DeadLetterGuard("frontier", crashes, self._send_letter, stateful=True)
-        self._status: StatusReader | None = None
-        self._shared_at = 0.0
+        self._budget = SharedBudget(context, self.frontier)
 
     def open(self, partition: int, table: Table) -> None:
         self.frontier.open(partition, table, time.time())
@@ -71,7 +63,7 @@ class FrontierProcessor:
         self._guard.handle(record, self._apply)
 
     def finish(self) -> list[Outgoing]:
-        self._share_budget()
+        self._budget.share()
         output = self._letters
         self._letters = []
         for topic, key, record, partition in self.frontier.finish(time.time()):
@@ -90,21 +82,3 @@ class FrontierProcessor:
 
     def _send_letter(self, key: str | None, letter: bytes) -> None:
         self._letters.append((self._context.names.dlq, key, letter, -1))
-
-    def _share_budget(self) -> None:
-        frontier = self.frontier
-        context = self._context
-        if not frontier.partitions or not frontier.shares_budget():
-            return
-        if frontier.knows_its_share() and time.monotonic() - self._shared_at < _SHARE_SECONDS:
-            return
-        self._status = self._status or StatusReader(
-            context.cluster, context.names, context.partitions
-        )
-        try:
-            self._status.refresh()
-        except KafkaException as error:
-            log.info("Cannot read the other partitions' totals: %s", error.args[0].str())
-        else:
-            frontier.learn_charges({n: each.charged for n, each in self._status.totals.items()})
-        self._shared_at = time.monotonic()

@@ -1,23 +1,21 @@
 """The URLs that a page or a sitemap leads to. Scope and depth are applied later."""
 
-import re
 import string
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import quote
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
-
 from spotcrawl.services.web.barred import barred
 from spotcrawl.services.web.charsets import codec_of
 from spotcrawl.services.web.consent import consent_of
 from spotcrawl.services.web.formats import HTML
 from spotcrawl.services.web.junk import is_bot_check
-from spotcrawl.services.web.markup import too_deep, utf8_of
+from spotcrawl.services.web.markup import utf8_of
 from spotcrawl.services.web.refresh import refresh_in
 from spotcrawl.services.web.scope import in_scope
 from spotcrawl.services.web.sitemaps import FEED_TYPES, read_sitemap
+from spotcrawl.services.web.tags import Tag, TagScanner
 from spotcrawl.services.web.traps import dropping_rule
 from spotcrawl.services.web.urls import MAX_URL_LENGTH, normalise
 from spotcrawl.topics.keys import origin_of
@@ -28,7 +26,7 @@ MAX_LINKS = 10_000
 _DAY = 86_400
 _ABSOLUTE = ("https://", "http://")
 _FEED_TYPES = (*FEED_TYPES, "application/rdf+xml")
-_LINKING_TAG = re.compile(rb"<(?:a|area|base|link|meta)\s[^<>]*>", re.IGNORECASE)
+_LINKING_TAGS = TagScanner("a", "area", "frame", "iframe", "link", "base", "meta")
 
 _Judged = tuple[str, str | None]  # a URL, and the rule that drops it
 
@@ -55,11 +53,9 @@ def links_of(page: Page, value: bytes, now: float, scope: Scope = "web") -> Link
     refreshes = [(page.header("refresh"), base)]
     if page.media_type == HTML:
         html = utf8_of(page, value)
-        if too_deep(html):
-            html = b"".join(_LINKING_TAG.findall(html))
-        elif is_bot_check(page, html):
+        if is_bot_check(page, html):
             return Links()
-        hrefs, bases, contents = _in_markup(html, feeds_too=not page.task.no_sitemaps)
+        hrefs, bases, contents = _in_markup(html, page)
         base = (normalise(bases[0], base) if bases else None) or base
         refreshes += [(content, base) for content in contents]
         hrefs = [
@@ -110,35 +106,34 @@ def _in_sitemap(url: str, body: bytes, now: float) -> Links:
     return links
 
 
-def _in_markup(html: bytes, feeds_too: bool) -> tuple[list[str], list[str], list[str]]:
-    """The links, bases and refreshes, in one pass over the tree."""
-    tree = LexborHTMLParser(html)
+def _in_markup(html: bytes, page: Page) -> tuple[list[str], list[str], list[str]]:
+    """The links, bases and refreshes."""
+    feeds_too = not page.task.no_sitemaps
+    nofollow_too = "nofollow" in page.ignore
     hrefs = []
     bases = []
     refreshes = []
-    for node in tree.css("a, area, frame, iframe, link, base, meta"):
-        tag = node.tag
-        attribute = node.attrs.get
-        if tag == "a" or tag == "area":
-            if "nofollow" not in (attribute("rel") or "").lower():
-                hrefs.append(attribute("href") or "")
-        elif tag == "link":
-            rel = (attribute("rel") or "").lower()
-            if rel in ("next", "prev") or (feeds_too and _names_a_listing(node, rel)):
-                hrefs.append(attribute("href") or "")
-        elif tag == "meta":
-            if (attribute("http-equiv") or "").lower() == "refresh":
-                refreshes.append(attribute("content") or "")
-        elif tag != "base":
-            hrefs.append(attribute("src") or "")
-        elif "href" in node.attrs:
-            bases.append(attribute("href") or "")
+    for tag in _LINKING_TAGS(html):
+        if tag.name in ("a", "area"):
+            if nofollow_too or "nofollow" not in tag.get(b"rel").lower():
+                hrefs.append(tag.get(b"href"))
+        elif tag.name == "link":
+            rel = tag.get(b"rel").lower()
+            if rel in ("next", "prev") or (feeds_too and _names_a_listing(tag, rel)):
+                hrefs.append(tag.get(b"href"))
+        elif tag.name == "meta":
+            if tag.get(b"http-equiv").lower() == "refresh":
+                refreshes.append(tag.get(b"content"))
+        elif tag.name != "base":
+            hrefs.append(tag.get(b"src"))
+        elif tag.has(b"href"):
+            bases.append(tag.get(b"href"))
     return hrefs, bases, refreshes
 
 
-def _names_a_listing(link: LexborNode, rel: str) -> bool:
+def _names_a_listing(link: Tag, rel: str) -> bool:
     if "alternate" in rel:
-        return (link.attrs.get("type") or "").lower().startswith(_FEED_TYPES)
+        return link.get(b"type").lower().startswith(_FEED_TYPES)
     return rel == "sitemap"
 
 

@@ -27,20 +27,26 @@ log = logging.getLogger(__name__)
 
 def keep_house(context: Context, is_first: Callable[[], bool]) -> None:
     watcher: Watcher | None = None
+    trimmed_for = None
     project = context.settings.monitoring_project
     series = BacklogSeries(project, context.names.prefix) if project else None
     while not context.lifecycle.stopping.wait(_ROUND_SECONDS):
         if not is_first():
             BACKLOG.set(0)
+            if watcher:
+                watcher.close()
+                watcher = None
             continue
         try:
             watcher = watcher or Watcher(context.cluster, context.names)
-            snapshot = watcher.look()
+            snapshot = watcher.glance()
             backlog = snapshot.backlog()
             BACKLOG.set(backlog)
             if series:
                 series.publish(backlog, snapshot.at)
-            trim(context.cluster, context.names, context.retry_tiers)
+            if snapshot.stages != trimmed_for:
+                trim(context.cluster, context.names, context.retry_tiers)
+                trimmed_for = snapshot.stages
         except (KafkaException, UserError) as error:
             log.info("Housekeeping waits for the next round: %s", error)
 
@@ -53,7 +59,8 @@ def trim(cluster: Cluster, names: Names, retry_tiers: int) -> None:
         if not topic.readers:
             continue
         tps = partitions_of(topic.name, counts[topic.name])
-        groups = [cluster.committed(names.group(reader), tps) for reader in topic.readers]
+        readers = topic.readers + topic.keepers
+        groups = [cluster.committed(names.group(reader), tps) for reader in readers]
         spare = _SPARE_PAGES if topic.name == names.pages else _SPARE_RECORDS
         for tp in tps:
             if point := trim_point(tp, groups, spare):

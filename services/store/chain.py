@@ -16,8 +16,7 @@ class Chain:
 
     @classmethod
     def of(cls, kind: str, suffix: str, topic_id: str, partition: int) -> Self:
-        """A topic ID is base64, which a file name cannot hold."""
-        return cls(kind, suffix, blake2b(topic_id.encode(), digest_size=6).hexdigest(), partition)
+        return cls(kind, suffix, _short(topic_id), partition)
 
     def beside(self, kind: str, suffix: str) -> Self:
         return replace(self, kind=kind, suffix=suffix)
@@ -41,8 +40,23 @@ class Chain:
         return chains
 
 
+def recovery_note(topic_id: str) -> str:
+    """The name of an empty file: the crawl with this topic of URLs continues the earlier ones."""
+    return f"ledger/recovered/{_short(topic_id)}"
+
+
+def _short(topic_id: str) -> str:
+    return blake2b(topic_id.encode(), digest_size=6).hexdigest()
+
+
 def topic_in(name: str) -> str:
     return name.rpartition("/")[2].partition("-")[0]
+
+
+def start_in(name: str) -> int:
+    """0 for a file that someone else has put among ours."""
+    start = name.rpartition("-")[2].partition(".")[0]
+    return int(start) if start.isdecimal() else 0
 
 
 def partition_in(name: str) -> int:

@@ -7,31 +7,33 @@ ledger's own chain is in `ledger/`, and a batch is written in this order:
 3. `skipped/`, that file's companion.
 
 After a crash between 1 and 2, the next owner reads the same records in the same order. So it
-comes to the same verdicts, and finds that their documents have been written.
+comes to the same verdicts, and finds that their documents have been written. If Kafka has lost
+those records meanwhile, the marks are taken from the documents themselves.
 """
 
-import io
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
-import zstandard
 
 from spotcrawl.services.store import parquet, seen
 from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents
 from spotcrawl.services.store.chain import Chain
 from spotcrawl.services.store.columns import DOCUMENT_COLUMNS, SKIPPED_COLUMNS, SkippedRow
 from spotcrawl.services.store.outputs.base import Output, reading
+from spotcrawl.services.store.packing import SUFFIX, packed, unpacked
 from spotcrawl.services.store.spool import Span, Spool
+from spotcrawl.services.web.fingerprint import ID_BYTES
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.state.table import Table
 from spotcrawl.topics import codec
 from spotcrawl.topics.records import Document
 
 VERSION = 1
-SUFFIX = ".msgpack.zst"
 _RECORD_BYTES = 2000  # what a held record takes in memory, with its pending writes to the table
+_ROWS_AT_ONCE = 8  # a text can have megabytes
 _TEXT_BYTES = 3 * FILE_BYTES  # zstd packs text to about a third
 
 
@@ -48,6 +50,7 @@ class _Held(NamedTuple):
     offset: int
     span: Span  # of its Document
     verdict: seen.Verdict
+    row_bytes: int  # of its skipped row, which is in memory while the file is written
 
 
 class DocumentBatch:
@@ -62,14 +65,11 @@ class DocumentBatch:
         self._held: list[_Held] = []
         self._judged: tuple[Document, seen.Verdict | None] | None = None
         self._size = 0
+        self.memory = 0
 
     @property
     def is_full(self) -> bool:
         return self._size >= _TEXT_BYTES
-
-    @property
-    def memory(self) -> int:
-        return len(self._held) * _RECORD_BYTES
 
     def judge(self, document: Document) -> seen.Verdict | None:
         """Keeps the answer, so that asking before `add` costs nothing."""
@@ -81,7 +81,9 @@ class DocumentBatch:
         verdict = self.judge(record)
         self._judged = None
         if verdict:
-            self._hold(_Held(offset, self._spool.append(codec.encode(record)), verdict))
+            span = self._spool.append(codec.encode(record))
+            row_bytes = len(record.url) + len(record.detail) + len(record.canonical_url or "")
+            self._hold(_Held(offset, span, verdict, row_bytes))
 
     def write(self, name: str, end: int) -> tuple[BinaryIO, Contents]:
         self._write_documents()
@@ -92,18 +94,10 @@ class DocumentBatch:
             if held.verdict.skipped
         ]
         ledger_file = _LedgerFile(VERSION, end, marks, skipped)
-        packer = zstandard.ZstdCompressor(write_checksum=True)
-        return io.BytesIO(packer.compress(msgspec.msgpack.encode(ledger_file))), _contents(
-            name, ledger_file
-        )
+        return packed(ledger_file), _contents(name, ledger_file)
 
     def read(self, name: str, file: BinaryIO) -> Contents:
-        try:
-            ledger_file = msgspec.msgpack.decode(
-                zstandard.decompress(file.read()), type=_LedgerFile
-            )
-        except zstandard.ZstdError as error:
-            raise ValueError(error) from None
+        ledger_file = unpacked(file, _LedgerFile)
         if ledger_file.v != VERSION:
             raise ValueError(
                 f"its format is version {ledger_file.v}, and this program knows {VERSION}"
@@ -131,11 +125,13 @@ class DocumentBatch:
         self._held = []
         self._judged = None
         self._size = 0
+        self.memory = 0
 
     def _hold(self, held: _Held) -> None:
         seen.remember(self._table, held.verdict.marks)
         self._held.append(held)
         self._size += held.span.length
+        self.memory += _RECORD_BYTES + held.row_bytes
 
     def _document(self, held: _Held) -> Document:
         return codec.document(self._spool.read(held.span))
@@ -155,6 +151,19 @@ class DocumentBatch:
     def _end_of(self, name: str) -> int:
         with reading(self._output, name) as file:
             return parquet.end_of(file)
+
+
+def marks_in(file: BinaryIO, after: int) -> Iterator[seen.Marks]:
+    """Of a file of `documents/`, unless a ledger that ends at `after` has them."""
+    from pyarrow.parquet import ParquetFile
+
+    if parquet.end_of(file) <= after:
+        return
+    columns = ["url", "text", "near_duplicate_of", "language"]
+    for batch in ParquetFile(file).iter_batches(_ROWS_AT_ONCE, columns=columns, use_threads=False):
+        for row in batch.to_pylist():
+            is_original = not row["near_duplicate_of"]
+            yield seen.marks_of_stored(row["url"], row["text"], is_original, row["language"] or "")
 
 
 def _contents(name: str, ledger_file: _LedgerFile) -> Contents:
@@ -180,7 +189,7 @@ def _skipped(document: Document, verdict: seen.Verdict) -> SkippedRow:
         url=document.url,
         reason=verdict.skipped,
         detail=document.detail or None,
-        duplicate_of=verdict.content_hash[: seen.ID_BYTES].hex() or None,
+        duplicate_of=verdict.content_hash[:ID_BYTES].hex() or None,
         fetched_at=parquet.moment(document.fetched_at),
         warc_record_id=document.warc_record_id,
         canonical_url=document.canonical_url,

@@ -9,23 +9,25 @@ Invariants:
    earlier topic left. The marks of held records are only pending.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import deque
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from spotcrawl.services.store import documents, seen, warc
+from spotcrawl.services.store import counts, documents, packing, seeds, seen, warc
 from spotcrawl.services.store.batch import Batch
-from spotcrawl.services.store.chain import Chain
+from spotcrawl.services.store.chain import Chain, start_in, topic_in
+from spotcrawl.services.store.downloads import AHEAD, Downloads
 from spotcrawl.services.store.outputs.base import Output, reading
 from spotcrawl.services.store.outputs.folder import disk_errors
 from spotcrawl.services.store.urls import UrlBatch
 from spotcrawl.streams.state.rocks import RocksTable
 from spotcrawl.topics.records import Document, Page, Settled
 
-Kind = Literal["documents", "urls", "warc"]
+Kind = Literal["documents", "urls", "warc", "seeds"]
 
-FILES_A_CALL = 8  # of `catch_up`, whose caller must keep polling
+FILES_A_CALL = 2  # of `catch_up`, whose caller must keep polling
 
 
 class Ledger:
@@ -42,7 +44,9 @@ class Ledger:
         output: Output,
         table: RocksTable,
         spool: Path,
+        downloads: Downloads | None = None,
     ) -> None:
+        self._downloads = downloads
         self._output = output
         self._spool = spool
         self._table = table if kind == "documents" else None
@@ -50,16 +54,22 @@ class Ledger:
         self._chain = Chain.of(kind, ".parquet", topic_id, partition)
         if kind == "documents":
             self._batch = documents.DocumentBatch(table, output, self._chain, spool)
-            self._chain = self._chain.beside("ledger", documents.SUFFIX)
+            self._chain = self._chain.beside("ledger", packing.SUFFIX)
         elif kind == "warc":
             self._batch = warc.WarcBatch(spool)
             self._chain = self._chain.beside("warc", warc.SUFFIX)
+        elif kind == "seeds":
+            self._batch = seeds.SeedBatch()
+            self._chain = self._chain.beside(seeds.FOLDER, packing.SUFFIX)
         else:
             self._batch = UrlBatch()
         self._source = f"{output.location}/{self._chain.name(0)}"
         self._unread: deque[str] | None = None
         self._offsets: list[int] = []  # of the records held
         self._end = 0  # of the chain
+        self._last_files: set[str] = set()  # of each chain; only these can lack their companion
+        self._earlier_ends: dict[str, int] = {}  # of the chains of earlier topics
+        self.follows_another = False  # an earlier topic has left files, and this one none yet
         self.position = 0  # every record below this offset is in a file
         self.files = 0  # in the chain, as far as this owner knows
 
@@ -75,6 +85,10 @@ class Ledger:
     def memory(self) -> int:
         return self._batch.memory
 
+    def counted(self) -> counts.Counts:
+        """Of the files and the held records together."""
+        return counts.to_tell(self._table) if self._table else counts.Counts()
+
     def catch_up(self, committed: int) -> bool:
         """Adopts some of the files of earlier owners. Call it until it returns True."""
         with disk_errors("write to", self._spool.parent):
@@ -83,7 +97,9 @@ class Ledger:
             for _ in range(min(FILES_A_CALL, len(self._unread))):
                 if self._table and self._was_missed(before=self._unread[0]):
                     self._unread.appendleft(self._chain.name(self._end))
-                self._adopt(self._unread[0], is_last=len(self._unread) == 1)
+                if self._is_awaited(self._unread):
+                    break
+                self._adopt(self._unread[0], is_last=self._unread[0] in self._last_files)
                 self._unread.popleft()
         if self._unread:
             return False
@@ -98,7 +114,7 @@ class Ledger:
         verdict = self._batch.judge(document)
         return verdict is not None and verdict.is_original
 
-    def add(self, offset: int, record: Document | Settled | Page, body: bytes = b"") -> None:
+    def add(self, offset: int, record: Document | Settled | Page | None, body: bytes = b"") -> None:
         assert self._unread is not None and not self._unread, "catch_up comes first"
         if offset >= (self._offsets[-1] + 1 if self._offsets else self.position):
             with disk_errors("write to", self._spool):
@@ -126,25 +142,42 @@ class Ledger:
         """Drops what is held: the next owner reads it from Kafka."""
         self._batch.close()
         self._offsets = []
+        if self._downloads:
+            self._downloads.abandon(self._unread or ())
         if self._table:
             self._table.rollback()
 
     def _files_to_adopt(self) -> list[str]:
         chains = self._chain.files_by_topic(self._output)
+        self._last_files = {names[-1] for names in chains.values()}
         chain = chains.pop(self._chain.topic, [])
         self.files = len(chain)
+        self.follows_another = bool(chains) and not chain
         if not self._table:
             return chain[-1:]
         self._table.rollback()
         checkpoint = self._table.checkpoint()
-        if checkpoint.source == self._source and self._has_file_ending_at(checkpoint.offset, chain):
+        is_usable = checkpoint.source == self._source and counts.are_kept(self._table)
+        if is_usable and self._has_file_ending_at(checkpoint.offset, chain):
             self._end = checkpoint.offset
             self.position = checkpoint.offset
             return chain[bisect_left(chain, self._chain.name(checkpoint.offset)) :]
         self._table.wipe()
         # Texts that an earlier topic left here are not stored again, unless they have been removed.
         kept = self._chain.beside("documents", ".parquet").files_by_topic(self._output)
-        return [name for topic in chains if topic in kept for name in chains[topic]] + chain
+        kept.pop(self._chain.topic, None)
+        earlier = []
+        for topic, texts in kept.items():
+            ledger = chains.get(topic, [])
+            earlier += ledger + _perhaps_beyond(ledger, texts)
+        return earlier + chain
+
+    def _is_awaited(self, unread: deque[str]) -> bool:
+        """Has the next files fetched. True if the first of them is not here yet."""
+        if not self._downloads or not self._table:
+            return False
+        self._downloads.begin(name for name in islice(unread, AHEAD) if _is_of_marks(name))
+        return self._downloads.is_on_its_way(unread[0])
 
     def _has_file_ending_at(self, offset: int, chain: list[str]) -> bool:
         """Whether a file ends at this offset. If none does, the output has been replaced."""
@@ -160,7 +193,11 @@ class Ledger:
         return self._chain.holds(before) and due < before and self._output.exists(due)
 
     def _adopt(self, name: str, is_last: bool) -> None:
-        with reading(self._output, name) as file:
+        if self._table and not _is_of_marks(name):
+            self._adopt_texts(name, self._table)
+            return
+        source = self._downloads or self._output
+        with reading(self._output, name, source.open) as file:
             contents = self._batch.read(name, file)
             companion = contents.companion
             if is_last and companion and not self._output.exists(companion.name):
@@ -169,7 +206,19 @@ class Ledger:
             self._table.rollback()
             for marks in contents.marks:
                 seen.remember(self._table, marks)
-        self._commit(contents.end if self._chain.holds(name) else 0)
+        if self._chain.holds(name):
+            self._commit(contents.end)
+        else:
+            self._earlier_ends[topic_in(name)] = contents.end
+            self._commit(0)
+
+    def _adopt_texts(self, name: str, table: RocksTable) -> None:
+        """An earlier topic may have ended between a file of documents and that of their marks."""
+        table.rollback()
+        with reading(self._output, name) as file:
+            for marks in documents.marks_in(file, self._earlier_ends.get(topic_in(name), 0)):
+                seen.remember(table, marks)
+        self._commit(0)
 
     def _commit(self, end: int) -> None:
         if self._table:
@@ -178,3 +227,13 @@ class Ledger:
         self.position = max(self.position, end)
         del self._offsets[: bisect_left(self._offsets, self.position)]
         self._batch.keep_from(self.position)
+
+
+def _is_of_marks(name: str) -> bool:
+    return name.endswith(packing.SUFFIX)
+
+
+def _perhaps_beyond(ledger: list[str], texts: list[str]) -> list[str]:
+    """The files of documents that may end after the last of these files of marks."""
+    last_start = start_in(ledger[-1]) if ledger else 0
+    return texts[max(0, bisect_right(texts, last_start, key=start_in) - 1) :]

@@ -27,6 +27,15 @@ def moment(seconds: float) -> datetime:
 
 
 def write(columns: Columns, rows: Iterable[object], end: int) -> BinaryIO:
+    file = io.BytesIO()
+    write_to(file, columns, rows, end)
+    return file
+
+
+def write_to(
+    file: BinaryIO, columns: Columns, rows: Iterable[object], end: int | None = None
+) -> None:
+    """Without `end`, the file is of no chain."""
     import pyarrow as pa
     from pyarrow import json, parquet
 
@@ -39,7 +48,6 @@ def write(columns: Columns, rows: Iterable[object], end: int) -> BinaryIO:
     }
     schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
     plain = [name for name in columns if name != "text"]  # texts are long, and all differ
-    file = io.BytesIO()
     with parquet.ParquetWriter(
         file,
         schema,
@@ -53,9 +61,9 @@ def write(columns: Columns, rows: Iterable[object], end: int) -> BinaryIO:
             reading = json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
             parsing = json.ParseOptions(explicit_schema=schema)
             writer.write_table(json.read_json(pa.BufferReader(lines), reading, parsing))
-        footer = msgspec.json.encode(_Footer(VERSION, end))
-        writer.add_key_value_metadata({_FOOTER_KEY: footer})
-    return file
+        if end is not None:
+            footer = msgspec.json.encode(_Footer(VERSION, end))
+            writer.add_key_value_metadata({_FOOTER_KEY: footer})
 
 
 def end_of(file: BinaryIO) -> int:

@@ -5,18 +5,18 @@ The table's keys:
     t + id      ->  the hash of the document's URL
     s + id      ->  the sketch of an original, which is a document that is no near copy
     b + band    ->  the id of the first original with this band
+    #           ->  see counts.py
 """
 
 from hashlib import blake2b
 
 from msgspec import Struct
 
+from spotcrawl.services.store import counts
 from spotcrawl.services.web import fingerprint
 from spotcrawl.streams.state.table import Table
 from spotcrawl.topics.records import Document
 from spotcrawl.topics.skips import Skip
-
-ID_BYTES = 16
 
 
 class Marks(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -26,6 +26,7 @@ class Marks(Struct, array_like=True, omit_defaults=True, gc=False):
     id: bytes = b""  # only if it gave a document
     url: bytes = b""
     sketch: bytes = b""  # only if that is an original
+    label: str = ""  # for the counts: the document's language, or why there is no document
 
 
 class Verdict(Struct, gc=False):
@@ -53,21 +54,29 @@ def judge(table: Table, document: Document) -> Verdict | None:
     if table.get(b"r" + record) is not None:
         return None
     if skipped:
-        return Verdict(Marks(record), skipped)
+        return Verdict(Marks(record, label=skipped), skipped)
 
-    text_id = content_hash[:ID_BYTES]
+    text_id = content_hash[: fingerprint.ID_BYTES]
     url = _hash(document.url, 8)
     if first_url := table.get(b"t" + text_id):
         reason = Skip.UNCHANGED if first_url == url else Skip.DUPLICATE
-        return Verdict(Marks(record), reason, content_hash)
+        return Verdict(Marks(record, label=reason), reason, content_hash)
     sketch = fingerprint.sketch_of(document.text)
     original = _nearest(table, sketch)
-    marks = Marks(record, text_id, url, b"" if original else sketch)
+    marks = Marks(record, text_id, url, b"" if original else sketch, document.language or "")
     return Verdict(marks, "", content_hash, original)
+
+
+def marks_of_stored(url: str, text: str, is_original: bool, language: str = "") -> Marks:
+    """For a document whose record cannot come again, since its topic is gone."""
+    text_id = fingerprint.content_hash(text)[: fingerprint.ID_BYTES]
+    sketch = fingerprint.sketch_of(text) if is_original else b""
+    return Marks(b"", text_id, _hash(url, 8), sketch, language)
 
 
 def remember(table: Table, marks: Marks) -> None:
     table.put(b"r" + marks.record, b"")
+    counts.add(table, bool(marks.id), marks.label)
     if marks.id:
         table.put(b"t" + marks.id, marks.url)
     if marks.sketch:

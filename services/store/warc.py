@@ -18,7 +18,8 @@ VERSION = "1"
 SUFFIX = ".warc.gz"
 _VERSION_FIELD = "spotcrawl-format"
 _END_FIELD = "spotcrawl-end-offset"
-_RECORD_BYTES = 1000  # what a held page takes in memory
+_RECORD_BYTES = 1000  # what a held page takes in memory besides its URL
+_COPIES_OF_A_URL = 5  # one in its header, and two in its line of the index, which is copied
 
 
 class _Spooled(NamedTuple):
@@ -33,14 +34,11 @@ class WarcBatch:
         self._spool = Spool(spool)
         self._held: list[_Spooled] = []
         self._size = 0
+        self.memory = 0
 
     @property
     def is_full(self) -> bool:
         return self._size >= FILE_BYTES
-
-    @property
-    def memory(self) -> int:
-        return len(self._held) * _RECORD_BYTES
 
     def add(self, offset: int, record: Page, body: bytes) -> None:
         consent = consent_of(record, body)
@@ -49,6 +47,7 @@ class WarcBatch:
         member, header = warc_records.response(record, record.received(body))
         self._held.append(_Spooled(offset, self._spool.append(member), header, record.status))
         self._size += len(member)
+        self.memory += _memory_of(header)
 
     def write(self, name: str, end: int) -> tuple[BinaryIO, Contents]:
         filename = PurePosixPath(name).name
@@ -82,6 +81,7 @@ class WarcBatch:
     def keep_from(self, offset: int) -> None:
         self._held = [held for held in self._held if held.offset >= offset]
         self._size = sum(held.span.length for held in self._held)
+        self.memory = sum(_memory_of(held.header) for held in self._held)
         if not self._held:
             self.close()
 
@@ -89,6 +89,11 @@ class WarcBatch:
         self._spool.clear()
         self._held = []
         self._size = 0
+        self.memory = 0
+
+
+def _memory_of(header: dict[str, str]) -> int:
+    return _RECORD_BYTES + _COPIES_OF_A_URL * len(header["WARC-Target-URI"])
 
 
 def _index(name: str, lines: Iterable[bytes]) -> Companion:

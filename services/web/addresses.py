@@ -16,6 +16,11 @@ _SPECIAL = tuple(map(ip_network, ["192.0.0.0/24", "192.88.99.0/24", "2001::/23",
 _METADATA = tuple(
     map(ip_network, ["169.254.0.0/16", "168.63.129.16", "fd00:ec2::254", "fd20:ce::254"])
 )
+# Their names, which a proxy on a cloud's machine resolves even if this machine does not.
+_METADATA_NAMES = frozenset(
+    {"metadata", "metadata.google.internal", "metadata.goog"}
+    | {"instance-data", "instance-data.ec2.internal"}
+)
 
 
 class AddressGuard:
@@ -36,6 +41,12 @@ class AddressGuard:
             return False
         # Whoever runs an allowed name's DNS must not be able to point it at the credentials.
         return not _is_metadata(_carried(parsed)) or parse_address(hostname) == parsed
+
+    def refusal_behind_proxy(self, addresses: Iterable[str], hostname: str) -> str | None:
+        """What speaks against a host, if anything. The proxy may choose any of its addresses."""
+        if _plain(hostname) in _METADATA_NAMES:
+            return hostname
+        return next((each for each in addresses if not self.allows(each, hostname)), None)
 
 
 @lru_cache(maxsize=1 << 14)

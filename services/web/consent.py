@@ -19,7 +19,7 @@ _SETTING = re.compile(rf"(?:{'|'.join(_WITH_VALUE)})\s*:\s*[^\s,;]*")
 _WORD = re.compile(r"[\w-]+")
 _ADDRESSED = re.compile(r"\s*([a-z*][\w./*-]*)\s*:(.*)", re.DOTALL)
 _NOT_ARCHIVED = ("noarchive", "nocache")
-_REFUSALS = ("noindex", "noai", "nofollow", "none", *_NOT_ARCHIVED)
+_REFUSALS = ("noindex", "noai", "nofollow", *_NOT_ARCHIVED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,14 @@ class Consent:
     opt_out: str = ""  # why the page must not be kept, like "noindex (meta tag)"
     follow: bool = True
     archive: bool = True  # if not, its text may still be kept
+    ignored: tuple[str, ...] = ()  # what a [[site]] rule overruled, in the words of `opt_out`
+
+    @property
+    def remark(self) -> str:
+        """For the detail of the URL's outcome."""
+        if not self.ignored:
+            return ""
+        return f"ignored by [[site]]: {'; '.join(self.ignored)}"
 
 
 def consent_of(page: Page, value: bytes) -> Consent:
@@ -34,31 +42,49 @@ def consent_of(page: Page, value: bytes) -> Consent:
     if page.unrestricted:
         return Consent()
     opt_out = ""
-    if page.task.reserved:
-        opt_out = page.task.reserved_by or "Content-Signal: ai-train=no (robots.txt)"
     follow = True
     archive = True
+    ignored = [page.task.forbidden_by] if page.task.forbidden_by else []
+    for word, signal in _signals(page, value):
+        if _is_ignored(word, page.ignore):
+            ignored.append(signal)
+        elif word == "nofollow":
+            follow = False
+        elif word in _NOT_ARCHIVED:
+            archive = False
+        elif not opt_out:
+            opt_out = signal
+    return Consent(opt_out, follow, archive, tuple(dict.fromkeys(ignored)))
+
+
+def headers_opt_out(
+    headers: list[tuple[str, str]], agent: str, ignore: tuple[str, ...] = ()
+) -> bool:
+    """For a 304, which has no page. That is how an unchanged file is opted out."""
+    said = set(_in_headers(headers, product_token(agent))) - {"nofollow", *_NOT_ARCHIVED}
+    return any(not _is_ignored(word, ignore) for word in said)
+
+
+def _is_ignored(word: str, ignore: tuple[str, ...]) -> bool:
+    if word in ("noindex", "nofollow"):
+        return word in ignore
+    return "opt-outs" in ignore
+
+
+def _signals(page: Page, value: bytes) -> Iterator[tuple[str, str]]:
+    """Each refusal's word, and that with where it was said."""
+    if page.task.reserved:
+        yield "reserved", page.task.reserved_by or "Content-Signal: ai-train=no (robots.txt)"
     token = product_token(page.agent)
-    said = [(word, "header") for word in _in_headers(page.headers, token)]
+    for word in _in_headers(page.headers, token):
+        yield word, f"{word} (header)"
     if page.media_type == HTML:
         received = ascii_compatible(page.received(value), page.header("content-type"))
         for markup in (received, value[len(value) - page.rendered :]):
-            said += [(word, "meta tag") for word in _in_markup(markup, token)]
+            for word in _in_markup(markup, token):
+                yield word, f"{word} (meta tag)"
     elif page.media_type == PDF and reserves_mining(value):
-        said.append(("tdm-reservation", "PDF metadata"))
-    for word, source in said:
-        follow = follow and word not in ("nofollow", "none")
-        if word in _NOT_ARCHIVED:
-            archive = False
-        elif word != "nofollow" and not opt_out:
-            opt_out = f"{'noindex' if word == 'none' else word} ({source})"
-    return Consent(opt_out, follow, archive)
-
-
-def headers_opt_out(headers: list[tuple[str, str]], agent: str) -> bool:
-    """For a 304, which has no page. That is how an unchanged file is opted out."""
-    said = set(_in_headers(headers, product_token(agent)))
-    return bool(said - {"nofollow", *_NOT_ARCHIVED})
+        yield "tdm-reservation", "tdm-reservation (PDF metadata)"
 
 
 def _in_headers(headers: list[tuple[str, str]], token: str) -> Iterator[str]:
@@ -100,4 +126,6 @@ def _in_markup(markup: bytes, token: str) -> Iterator[str]:
 
 def _refusals(directives: str) -> list[str]:
     words = _WORD.findall(_SETTING.sub("", directives))  # "max-image-preview: none" is no "none"
+    if "none" in words:
+        words += ["noindex", "nofollow"]
     return [word for word in words if word in _REFUSALS]

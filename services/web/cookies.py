@@ -38,7 +38,7 @@ def cookie_header(cookies: tuple[Cookie, ...], url: str) -> str:
     return "; ".join(
         f"{cookie.name}={cookie.value}"
         for cookie in sorted(cookies, key=lambda cookie: -len(cookie.path))
-        if _covers(cookie.domain, hostname)
+        if covers(cookie.domain, hostname)
         and (path == cookie.path or path.startswith(cookie.path.removesuffix("/") + "/"))
         and (url.startswith("https:") or not cookie.secure)
     )
@@ -50,7 +50,7 @@ def _cookie(pair: str, attributes: dict[str, str], url: str) -> Cookie | None:
         return None
     domain = hostname_of(url)
     if wider := attributes.get("domain", "").lower().lstrip("."):
-        if not (_covers(f".{wider}", domain) and _covers(f".{domain_of(url)}", wider)):
+        if not (covers(f".{wider}", domain) and covers(f".{domain_of(url)}", wider)):
             return None  # another site's, or a public suffix
         domain = f".{wider}"
     path = attributes.get("path", "")
@@ -66,7 +66,8 @@ def _expired(attributes: dict[str, str], now: float) -> bool:
     return expires is not None and expires <= now
 
 
-def _covers(domain: str, hostname: str) -> bool:
+def covers(domain: str, hostname: str) -> bool:
+    """Whether a cookie of this domain is for this host."""
     if domain.startswith("."):
         return f".{hostname}".endswith(domain)
     return hostname == domain

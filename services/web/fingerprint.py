@@ -7,15 +7,16 @@ nothing here depends on the Unicode tables of one Python version.
 import hashlib
 import re
 import string
-from collections.abc import Iterator
 from operator import eq
+from typing import Final
 
 from rensa import RMinHash
 from xxhash import xxh3_64_intdigest
 
 NEAR = 0.8  # the share of their shingles that a near copy and its original have in common
+ID_BYTES = 16  # of the content hash
 SKETCH_BYTES = 64
-_SHINGLE_WORDS = 5
+_SHINGLE_WORDS: Final = 5
 _BANDS = 8
 _BAND_BYTES = 6
 _SLICE = 1 << 18  # characters; a huge text is never split into words all at once
@@ -41,7 +42,7 @@ def sketch_of(text: str) -> bytes:
     """A byte of each of 64 MinHash values (Li and König, "b-Bit Minwise Hashing")."""
     minhash = RMinHash(num_perm=SKETCH_BYTES, seed=1)
     for start in range(0, len(text), _SLICE):
-        minhash.update(list(shingles(text[start : start + _SLICE])))
+        minhash.update(shingles(text[start : start + _SLICE]))
     return bytes(value & 0xFF for value in minhash.digest())
 
 
@@ -56,12 +57,21 @@ def similarity(one: bytes, other: bytes) -> float:
     return agreeing / SKETCH_BYTES
 
 
-def shingles(text: str) -> Iterator[bytes]:
+def shingles(text: str) -> list[bytes]:
     """Each run of five words, without ASCII case and punctuation."""
     if not text.isascii():
         text = " ".join(_UNSPACED.split(text))
     raw = text.encode(errors="replace")
     words = raw.translate(_FOLD).split()
+    joined = b" ".join(words)
     if len(words) < _SHINGLE_WORDS:
-        return iter([b" ".join(words) or raw])
-    return map(b" ".join, zip(*(words[n:] for n in range(_SHINGLE_WORDS)), strict=False))
+        return [joined or raw]
+    found = []
+    start = 0
+    end = -1
+    for index, word in enumerate(words):
+        end += len(word) + 1
+        if index >= _SHINGLE_WORDS - 1:
+            found.append(joined[start:end])
+            start += len(words[index - _SHINGLE_WORDS + 1]) + 1
+    return found

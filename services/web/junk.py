@@ -5,10 +5,10 @@ short, and that the message is its whole headline or the first thing that it say
 """
 
 import re
-
-from selectolax.lexbor import LexborHTMLParser
+from itertools import islice
 
 from spotcrawl.services.web import junk_phrases as phrases
+from spotcrawl.services.web.tags import TagScanner, TextScanner, text_of
 from spotcrawl.topics.records import Page
 from spotcrawl.topics.skips import Skip
 
@@ -27,6 +27,8 @@ _NUMBERED_THING = re.compile(r"[a-z]{1,3}\W?\d+")  # a course, a car or a bus li
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _QUOTED = re.compile(r'["“„«][^"“”«»\n]{8,200}["”“»]')
 _TITLE = re.compile(rb"<title[^>]{0,100}>([^<]{0,200})", re.IGNORECASE)
+_MAIN_TEXT = TextScanner("nav", "footer")
+_HEADING_TAGS = TagScanner("/?h1", "/?h2")
 # What the common bot-check products put in their challenge, and in no page that they let through.
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _CHALLENGE_SCRIPTS = (b"window._cf_chl_opt", b'id="anubis_challenge"', b"window.gokuProps")
@@ -68,13 +70,17 @@ def is_bot_check(page: Page, html: bytes) -> bool:
     challenged = has_challenge(page, html)
     if not (suspect or challenged):
         return False
-    tree = LexborHTMLParser(html)
-    tree.strip_tags(["script", "style", "nav", "footer"])
-    text = " ".join(tree.body.text(separator=" ").split()) if tree.body else ""
+    text = _MAIN_TEXT(html)
     if challenged:
         return len(text) <= MAX_JUNK_LENGTH
-    heading = tree.css_first("h1, h2")
-    return junk_in(title, heading.text() if heading else "", text) is Skip.BOT_CHECK
+    return junk_in(title, _first_heading(html), text) is Skip.BOT_CHECK
+
+
+def _first_heading(html: bytes) -> str:
+    tags = list(islice(_HEADING_TAGS(html), 2))
+    if len(tags) < 2:
+        return ""
+    return text_of(html[tags[0].end : tags[1].start])
 
 
 def _plain(text: str) -> str:

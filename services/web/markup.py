@@ -46,7 +46,7 @@ def html_of(page: Page, value: bytes) -> str:
 
 def too_deep(html: bytes) -> bool:
     """An estimate. Counting tags is enough for nearly every page."""
-    tags = html.count(b"<")
+    tags = len(html) - len(html.replace(b"<", b""))  # quicker than count(), which has no memchr
     if tags <= MAX_NESTING:
         return False
     if tags <= _TRUSTED_TAGS and tags - 2 * html.count(b"</") <= MAX_NESTING:

@@ -45,6 +45,7 @@ _PREFERENCES = {
     "usage": (usage_allows_training, "Content-Usage: train-ai=n"),
 }
 _PLAIN_START = re.compile(r"[^\w/.~-].*", re.ASCII)
+_PLAIN_RUN = re.compile(r"%..|([\w/.~-]+)", re.ASCII)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
@@ -84,17 +85,17 @@ class Rule:
         self.written = written
         self.pattern = canonical_escapes(quote(written, safe=string.punctuation, errors="replace"))
         self._start = _PLAIN_START.sub("", self.pattern)
+        self._longest_run = max(_PLAIN_RUN.findall(self.pattern), key=len, default="")
 
     def matches(self, url: str, path: str) -> bool:
-        return path.startswith(self._start) and not self._matcher.can_fetch(url, "*")
+        """Two plain comparisons rule out nearly all of a file's thousands of patterns."""
+        if not path.startswith(self._start) or self._longest_run not in path:
+            return False
+        return not self._matcher.can_fetch(url, "*")
 
     @cached_property
     def _matcher(self) -> Protego:
-        return _forbidding([self])
-
-
-def _forbidding(rules: list[Rule]) -> Protego:
-    return Protego.parse("\n".join(["User-agent: *", *(f"Disallow: {r.pattern}" for r in rules)]))
+        return Protego.parse(f"User-agent: *\nDisallow: {self.pattern}")
 
 
 def by_precedence(rules: list[Rule], tie_allows: bool = True) -> list[Rule]:
@@ -103,6 +104,8 @@ def by_precedence(rules: list[Rule], tie_allows: bool = True) -> list[Rule]:
 
 
 def first_matching(rules: list[Rule], url: str) -> Rule | None:
+    if not rules:
+        return None
     path = canonical_escapes(url[len(origin_of(url)) :]) or "/"
     return next((rule for rule in rules if rule.matches(url, path)), None)
 
@@ -126,8 +129,6 @@ class Robots:
         self.crawl_delay: float = min(group.delay, MAX_CRAWL_DELAY)
         self.sitemaps: list[str] = list(dict.fromkeys(filter(None, map(normalise, sitemaps))))
         self._rules = by_precedence(group.rules)
-        forbidding = [rule for rule in self._rules if not rule.allows]
-        self._any_forbidding = _forbidding(forbidding) if forbidding else None
         self._preferences = {
             name: by_precedence(rules, tie_allows=False)
             for name, rules in (anyones.preferences | ours.preferences).items()
@@ -135,8 +136,6 @@ class Robots:
 
     def forbidding_line(self, url: str) -> str | None:
         """Like `line 2: Disallow: /private`. None if the URL is allowed."""
-        if self._any_forbidding is None or self._any_forbidding.can_fetch(url, "*"):
-            return None
         rule = first_matching(self._rules, url)
         if rule is None or rule.allows:
             return None

@@ -48,6 +48,13 @@ _BARE = re.compile(
     r"(?P<port>:\d+)?(?:[/?#]\S*)?",
     re.IGNORECASE,
 ).fullmatch
+# In a mistyped URL it may hold any character, even / and @.
+_PASSWORD = re.compile(r"^(?!mailto:)((?:\w+:/+)?[^\s/:@]*:(?!//))\S*@")
+carries_password = re.compile(r"https?://[^\s/?#:@]*:[^\s/?#]*@", re.IGNORECASE).search
+PASSWORD_ADVICE = (
+    "came with a password, which is not sent. "
+    'Give it in --config instead, under [[site]], as basic_auth = "USER:${PASSWORD}"'
+)
 
 
 def normalise(href: str, base: str | None = None) -> str | None:
@@ -98,7 +105,8 @@ def seed_url(text: str) -> str:
         url = normalise(f"{'https' if secure else 'http'}://{text.removeprefix('//')}")
     if url:
         return url
-    shown = "".join(c if c.isprintable() else "?" for c in text[:100])
+    shown = _PASSWORD.sub(r"\1***@", text[:MAX_URL_LENGTH])[:100]
+    shown = "".join(c if c.isprintable() else "?" for c in shown)
     if len(text) > MAX_URL_LENGTH:
         raise ValueError(f'"{shown}…" is longer than {MAX_URL_LENGTH} characters')
     raise ValueError(f'"{shown}" is not an http or https URL')

@@ -1,7 +1,61 @@
 """A web crawler that turns seed URLs into clean text for language models.
 
-The public interface is the `spotcrawl` command, the topics' records and the output files.
-Every Python module is internal, and may change in any release.
+    document = spotcrawl.extract(body, url="https://example.com/a")
+    corpus = spotcrawl.crawl(["https://example.com/"], dir="crawl", max_pages=100)
+    corpus = spotcrawl.open("crawl")
+
+The public interface is the names in `__all__`, the `spotcrawl` command, the topics' records and the
+output files. Every module below this one is internal, and may change in any release.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
+from spotcrawl import compiled
+
+compiled.use()
+
 __version__ = "0.1.0"
+__all__ = [
+    "Change",
+    "Corpus",
+    "Document",
+    "NoTextError",
+    "Page",
+    "UsageError",
+    "UserError",
+    "crawl",
+    "extract",
+    "open",
+]
+
+# Each name is imported when it is first used, since every process of a crawl imports this module.
+_MODULES = {
+    "Change": "ops.library.corpus",
+    "Corpus": "ops.library.corpus",
+    "Document": "services.extract.public_types",
+    "NoTextError": "ops.text.errors",
+    "Page": "services.extract.public_types",
+    "UsageError": "streams.errors",
+    "UserError": "streams.errors",
+    "crawl": "ops.library.crawling",
+    "extract": "ops.library.extracting",
+    "open": "ops.library.corpus",
+}
+
+if TYPE_CHECKING:
+    from spotcrawl.ops.library.corpus import Change, Corpus, open
+    from spotcrawl.ops.library.crawling import crawl
+    from spotcrawl.ops.library.extracting import extract
+    from spotcrawl.ops.text.errors import NoTextError
+    from spotcrawl.services.extract.public_types import Document, Page
+    from spotcrawl.streams.errors import UsageError, UserError
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'spotcrawl' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"spotcrawl.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*__all__, *globals()})

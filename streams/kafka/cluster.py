@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -19,13 +20,16 @@ from spotcrawl.streams.kafka.partitions import (
     TopicPartition,
     for_client,
     from_client,
+    notes_for_client,
     offsets_for_client,
 )
 
 TIMEOUT = 10.0
+_SILENCE_MS = 6000
 _REFUSALS = (KafkaError._AUTHENTICATION, KafkaError._SSL)
 
 log = logging.getLogger(__name__)
+warnings.filterwarnings("ignore", "list_groups", DeprecationWarning)  # see `member_ids`
 
 
 class Cluster:
@@ -34,7 +38,7 @@ class Cluster:
         self.settings = dict(settings or {})
         self._last_error: KafkaError | None = None
         self._admin: AdminClient | None = None
-        self._offset_readers: dict[str, Consumer] = {}
+        self._outsiders: dict[str, Consumer] = {}
 
     def client(self, kind: Any, defaults: Mapping[str, Any], fixed: Mapping[str, Any]) -> Any:
         """The user's settings override `defaults`, but not those that the promises rest on."""
@@ -44,6 +48,10 @@ class Cluster:
             "metadata.recovery.strategy": "none",
             "retry.backoff.ms": 10,
             "reconnect.backoff.max.ms": 1000,
+            # A frozen broker accepts connections and never answers. Its partitions have new
+            # leaders after 9 s, but a client asks those only once its own request has timed out.
+            "socket.timeout.ms": _SILENCE_MS,
+            "socket.connection.setup.timeout.ms": _SILENCE_MS,
             "socket.keepalive.enable": True,
             "enable.metrics.push": False,
             "log_level": 0,
@@ -82,6 +90,11 @@ class Cluster:
         asked = admin.describe_topics(TopicCollection([topic]), request_timeout=TIMEOUT)
         uuid = asked[topic].result().topic_id
         halves = (uuid.get_most_significant_bits(), uuid.get_least_significant_bits())
+        if not any(halves):
+            raise UserError(
+                f"The Kafka at {self.brokers} gives {topic} no topic ID, so the files of a new "
+                "crawl could not be told from an old one's. Use one with IDs: Kafka 2.8 or later."
+            )
         return "".join(f"{half % 2**64:016x}" for half in halves)
 
     def ends(
@@ -103,12 +116,7 @@ class Cluster:
         Asked by a consumer that never joins the group. The admin client's call for this crashes
         the process when the coordinator is starting or moving (librdkafka 5040).
         """
-        if group not in self._offset_readers:
-            fixed = {"enable.auto.commit": False, "isolation.level": "read_uncommitted"}
-            self._offset_readers[group] = self.client(Consumer, {}, {**fixed, "group.id": group})
-        offset_reader = self._offset_readers[group]
-        offset_reader.poll(0)  # serves its error callbacks, which would otherwise pile up in memory
-        found = offset_reader.committed(for_client(tps), TIMEOUT)
+        found = self._outsider(group).committed(for_client(tps), TIMEOUT)
         if errors := [each.error for each in found if each.error]:
             raise KafkaException(errors[0])
         return {
@@ -117,29 +125,71 @@ class Cluster:
             if each.offset >= 0
         }
 
+    def commit_for(
+        self, group: str, values: Mapping[TopicPartition, tuple[int, str]], wait: bool = False
+    ) -> None:
+        """Sets offsets and notes of a group that has no members."""
+        offsets = notes_for_client(values)
+        if wait:
+            self._outsider(group).commit(offsets=offsets, asynchronous=False)
+        else:
+            self._outsider(group).commit(offsets=offsets, asynchronous=True)
+
     def members(self, groups: list[str]) -> dict[str, int]:
+        return {group: len(ids) for group, ids in self.member_ids(groups).items()}
+
+    def member_ids(self, groups: list[str]) -> dict[str, list[str]]:
+        """That of a static member begins with its name.
+
+        Not `describe_consumer_groups`, which aborts the process if the coordinator goes away while
+        it is being asked (librdkafka 4605).
+        """
         admin = self.admin
-        answers = admin.describe_consumer_groups(groups, request_timeout=TIMEOUT)
-        return {
-            group: 0 if answer.exception() else len(answer.result().members)
-            for group, answer in answers.items()
-        }
+        ids: dict[str, list[str]] = {group: [] for group in groups}
+        for group in admin.list_groups(timeout=TIMEOUT):
+            if group.id not in ids:
+                continue
+            if group.error:
+                raise KafkaException(group.error)
+            ids[str(group.id)] += [str(member.id) for member in group.members]
+        return ids
+
+    def close(self) -> None:
+        """Call it from the only thread that uses this cluster. It can be used again afterwards."""
+        self._admin = None
+        while self._outsiders:
+            self._outsiders.popitem()[1].close()
 
     def trim(self, below: Mapping[TopicPartition, int]) -> None:
         if request := offsets_for_client(below):
             self._ask_leaders(lambda admin: admin.delete_records(request, request_timeout=TIMEOUT))
 
+    def _outsider(self, group: str) -> Consumer:
+        if group not in self._outsiders:
+            fixed = {"enable.auto.commit": False, "isolation.level": "read_uncommitted"}
+            self._outsiders[group] = self.client(Consumer, {}, {**fixed, "group.id": group})
+        outsider = self._outsiders[group]
+        outsider.poll(0)  # serves its error callbacks, which would otherwise pile up in memory
+        return outsider
+
     def _offsets(
         self, tps: Iterable[TopicPartition], spec: Any, level: Any
     ) -> dict[TopicPartition, int]:
-        request = dict.fromkeys(for_client(tps), spec)
-        if not request:
-            return {}
-        answers = self._ask_leaders(
-            lambda admin: admin.list_offsets(
-                request, isolation_level=level, request_timeout=TIMEOUT
-            )
-        )
+        # A request for each topic, since the client's time grows with the square of its length.
+        requests: dict[str, dict[Any, Any]] = {}
+        for at in for_client(tps):
+            requests.setdefault(at.topic, {})[at] = spec
+
+        def ask(admin: AdminClient) -> dict[Any, Any]:
+            asked: dict[Any, Any] = {}
+            for request in requests.values():
+                asked |= admin.list_offsets(request, isolation_level=level, request_timeout=TIMEOUT)
+            return asked
+
+        answers = self._ask_leaders(ask)
+        if any(answer.offset < 0 for answer in answers.values()):  # as from a broker that has died
+            self._admin = None
+            raise KafkaException(KafkaError(KafkaError._NO_OFFSET, "a leader gave no offset"))
         return {from_client(at): answer.offset for at, answer in answers.items()}
 
     def _ask_leaders(self, ask: Callable[[AdminClient], dict[Any, Any]]) -> dict[Any, Any]:

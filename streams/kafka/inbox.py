@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import confluent_kafka
 from confluent_kafka import Consumer, KafkaError, KafkaException
@@ -13,16 +13,23 @@ from spotcrawl.streams.kafka.partitions import (
     TopicPartition,
     for_client,
     from_client,
+    notes_for_client,
 )
 from spotcrawl.streams.process import metrics
 
 log = logging.getLogger(__name__)
 
+SESSION_SECONDS = 10
 READER_DEFAULTS = {
     "fetch.queue.backoff.ms": 10,
     "queued.max.messages.kbytes": 16 << 10,
     "fetch.error.backoff.ms": 100,
 }
+# For topics of large records. The client unpacks all that one fetch brings, and pages can shrink a
+# thousandfold, so a fetch brings little more than its first batch, which comes whatever its size.
+SMALL_FETCHES = dict.fromkeys(
+    ("fetch.max.bytes", "max.partition.fetch.bytes", "message.max.bytes"), 32 << 10
+) | {"receive.message.max.bytes": 1_000_000_000, "queued.max.messages.kbytes": 4 << 10}
 READER_FIXED = {
     "isolation.level": "read_committed",
     "enable.auto.commit": False,
@@ -46,6 +53,13 @@ class Incoming:
         return f"{self.tp}/{self.offset}"
 
 
+class _Commit(NamedTuple):
+    """One that has no answer yet."""
+
+    values: dict[TopicPartition, tuple[int, str]]
+    then: Callable[[list[TopicPartition]], None]
+
+
 def _nothing(tps: list[TopicPartition]) -> None:
     pass
 
@@ -61,6 +75,7 @@ class Inbox:
         topics: list[str],
         gained: Callable[[list[TopicPartition]], None] = _nothing,
         lost: Callable[[list[TopicPartition]], None] = _nothing,
+        tuning: Mapping[str, Any] | None = None,
     ) -> None:
         self.group = group
         self.owned: set[TopicPartition] = set()
@@ -69,11 +84,14 @@ class Inbox:
         self._lost = lost
         self._batch: list[Incoming] = []
         self._committed: dict[TopicPartition, tuple[int, str]] = {}
+        self._wanted: dict[TopicPartition, tuple[int, str]] = {}
+        self._unanswered: _Commit | None = None
         defaults = {
             **READER_DEFAULTS,
-            "session.timeout.ms": 10_000,
+            "session.timeout.ms": SESSION_SECONDS * 1000,
             "heartbeat.interval.ms": 1000,
             "topic.metadata.refresh.interval.ms": 30_000,
+            **(tuning or {}),
         }
         fixed = {
             **READER_FIXED,
@@ -83,6 +101,7 @@ class Inbox:
             # the broker is not told that its session has run out.
             "group.protocol": "classic",
             "partition.assignment.strategy": "cooperative-sticky",
+            "on_commit": self._note_answer,
         }
         self.consumer: Consumer = cluster.client(Consumer, defaults, fixed)
         self.consumer.subscribe(
@@ -90,7 +109,7 @@ class Inbox:
         )
 
     def read(
-        self, wait: float, linger: float = 0.0, max_records: int = 2000, max_bytes: int = 8 << 20
+        self, wait: float, linger: float = 0.0, max_records: int = 2000, max_bytes: int = 4 << 20
     ) -> list[Incoming]:
         """Waits up to `wait` for a record, and then `linger` for more."""
         size = 0
@@ -146,27 +165,52 @@ class Inbox:
         self,
         offsets: Mapping[TopicPartition, int],
         notes: Mapping[TopicPartition, str] | None = None,
-        again: bool = False,
-    ) -> bool:
-        """Commits what has changed, or with `again` all. True if the group accepted a commit."""
-        wanted = {tp: (at, (notes or {}).get(tp, "")) for tp, at in offsets.items()}
-        changed = {
+        then: Callable[[list[TopicPartition]], None] | None = None,
+    ) -> None:
+        """Commits what has changed, unless the last commit has no answer yet.
+
+        It does not wait, since a rebalance holds answers back until a dead member's session ends.
+        With `then` it commits all, and a later `read` calls that if the group has accepted them.
+        """
+        notes = notes or {}
+        self._wanted = {tp: (at, notes.get(tp, "")) for tp, at in offsets.items()}
+        if self._unanswered is None:
+            self._send(self._uncommitted(everything=then is not None), then or _nothing)
+
+    def finish_commits(self) -> None:
+        """Before the process ends: waits until the offsets of the last `commit` are answered."""
+        if values := self._uncommitted():
+            try:
+                self.consumer.commit(offsets=notes_for_client(values), asynchronous=False)
+            except KafkaException as error:  # the next owner reads those records again
+                self._check(error.args[0])
+
+    def _uncommitted(self, everything: bool = False) -> dict[TopicPartition, tuple[int, str]]:
+        return {
             tp: value
-            for tp, value in wanted.items()
-            if tp in self.owned and (again or self._committed.get(tp) != value)
+            for tp, value in self._wanted.items()
+            if tp in self.owned and (everything or self._committed.get(tp) != value)
         }
-        if not changed:
-            return False
-        request = [confluent_kafka.TopicPartition(*tp, *value) for tp, value in changed.items()]
-        try:
-            answers = self.consumer.commit(offsets=request, asynchronous=False)
-        except KafkaException as error:  # common during a rebalance; the next commit covers it
-            self._check(error.args[0])
-            return False
-        if any(each.error for each in answers or ()):
-            return False
-        self._committed.update(changed)
-        return True
+
+    def _send(
+        self,
+        values: dict[TopicPartition, tuple[int, str]],
+        then: Callable[[list[TopicPartition]], None],
+    ) -> None:
+        if values:
+            self._unanswered = _Commit(values, then)
+            self.consumer.commit(offsets=notes_for_client(values), asynchronous=True)
+
+    def _note_answer(
+        self, error: KafkaError | None, answers: list[confluent_kafka.TopicPartition]
+    ) -> None:
+        commit = self._unanswered
+        self._unanswered = None
+        if error:  # common during a rebalance; the next commit covers it
+            self._check(error)
+        elif commit and not any(each.error for each in answers):
+            self._committed.update(commit.values)
+            commit.then(list(commit.values))
 
     def _assign(self, consumer: Consumer, partitions: list[confluent_kafka.TopicPartition]) -> None:
         consumer.incremental_assign(partitions)
@@ -184,6 +228,9 @@ class Inbox:
             self._batch[:] = [record for record in self._batch if record.tp in self.owned]
             for tp in tps:
                 self._committed.pop(tp, None)
+                self._wanted.pop(tp, None)
+                if self._unanswered:
+                    self._unanswered.values.pop(tp, None)
             metrics.PARTITIONS.labels(self.group).set(len(self.owned))
             self._lost(tps)
 

@@ -13,6 +13,8 @@ class Note(msgspec.Struct, omit_defaults=True):
     read: int = 0
     held: int = 0
     problem: str = ""
+    texts: dict[str, int] = {}  # store's documents so far, by language
+    skips: dict[str, int] = {}  # and the pages that gave none, by reason
 
     def text(self) -> str:
         return msgspec.json.encode(self).decode()

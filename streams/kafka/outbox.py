@@ -9,16 +9,36 @@ from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.process import metrics
 
 ANY_PARTITION = -1
+_ALWAYS_FITS = 512 << 10  # half of Kafka's default limit
+# For the topic's max.message.bytes, and for its segment.bytes.
+_TOO_LARGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
+
+
+class TooLargeForKafka(Exception):
+    pass
+
+
+def check_delivery(error: KafkaError | None, topic: str, size: int) -> None:
+    if error and error.code() in _TOO_LARGE:
+        raise TooLargeForKafka(f"{topic} takes no record of {size:,} bytes")
+    if error:
+        raise KafkaException(error)
 
 
 class Outbox:
-    def __init__(self, cluster: Cluster, settings: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        settings: Mapping[str, Any] | None = None,
+        linger_seconds: float = 0.1,
+    ) -> None:
         # zstd sends a third less, and lz4 takes less CPU, which is all that counts on one machine.
         is_local = cluster.brokers.startswith("127.")
         defaults = {
             "compression.type": "lz4" if is_local else "zstd",
             "compression.level": 0 if is_local else 1,
-            "linger.ms": 100,  # a request costs the broker far more than a record; flush to hurry
+            # A request costs the broker far more than a record. Flush to hurry.
+            "linger.ms": 1000 * linger_seconds,
             "message.max.bytes": 1_000_000_000,  # the topic's limit decides
             "queue.buffering.max.messages": 1_000_000,
             "message.timeout.ms": 0,  # wait out an outage of any length
@@ -47,6 +67,21 @@ class Outbox:
                 self.producer.poll(0.1)
             else:
                 return
+
+    def send_if_it_fits(
+        self, topic: str, key: str | None, value: bytes, headers: Any = None
+    ) -> None:
+        """Raises TooLargeForKafka. Only the broker knows, so a large record is waited for."""
+        if len(value) <= _ALWAYS_FITS:
+            self.send(topic, key, value, headers=headers)
+            return
+        errors: list[KafkaError | None] = []
+        self.flush()  # Kafka refuses a batch as a whole
+        self.send(
+            topic, key, value, headers=headers, then=lambda error, message: errors.append(error)
+        )
+        self.flush()
+        check_delivery(errors[0], topic, len(value))
 
     def flush(self, timeout: float = -1) -> None:
         """Returns once Kafka has acknowledged everything sent so far."""

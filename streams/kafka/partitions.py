@@ -30,3 +30,10 @@ def offsets_for_client(
     offsets: Mapping[TopicPartition, int],
 ) -> list[confluent_kafka.TopicPartition]:
     return [confluent_kafka.TopicPartition(*tp, offset) for tp, offset in offsets.items()]
+
+
+def notes_for_client(
+    values: Mapping[TopicPartition, tuple[int, str]],
+) -> list[confluent_kafka.TopicPartition]:
+    """Offsets to commit, each with its note."""
+    return [confluent_kafka.TopicPartition(*tp, *value) for tp, value in values.items()]

@@ -21,3 +21,8 @@ class Identity:
         if not saved.exists() or not saved.read_text():
             replace_text(saved, uuid.uuid4().hex[:16])
         self.name = saved.read_text()
+
+
+def names_in(folder: Path) -> list[str]:
+    """Of the processes that have taken a slot under `folder`."""
+    return [name for saved in folder.glob("*/name") if (name := saved.read_text())]

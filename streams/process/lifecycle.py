@@ -9,6 +9,8 @@ import sys
 import threading
 import time
 
+from spotcrawl.streams.process.memory import give_back_free_memory
+
 STOP_SECONDS = 20.0  # a preempted machine has 30
 STUCK_SECONDS = 90.0
 _BEAT_SECONDS = 2.0
@@ -38,6 +40,7 @@ class Lifecycle:
         self.failure: BaseException | None = None
         self._last_beat = time.monotonic()
         self._ready = False
+        self._guests: list[Guest] = []
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.stop())
         threading.excepthook = self._fail
@@ -46,13 +49,20 @@ class Lifecycle:
     def running(self) -> bool:
         """The condition of a main loop. Asking is the sign of life that the watchdogs wait for."""
         now = time.monotonic()
-        if not self._ready or now - self._last_beat >= _BEAT_SECONDS:
+        is_due = not self._ready or now - self._last_beat >= _BEAT_SECONDS
+        if is_due and all(guest.has_turned_since(self._last_beat) for guest in self._guests):
             notify("WATCHDOG=1" if self._ready else "READY=1")
             self._ready = True
             self._last_beat = now
             # This timer needs no interpreter lock, so it also ends a process stuck in C code.
             faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True, file=sys.__stderr__ or 2)
+            give_back_free_memory()
         return not self.stopping.is_set()
+
+    def guest(self) -> "Guest":
+        """For a second main loop, in a thread. If either is stuck, the process is."""
+        self._guests.append(Guest(self.stopping))
+        return self._guests[-1]
 
     def healthy(self) -> bool:
         """The main loop turns. Kafka being down is no ill health: a new VM would not mend it."""
@@ -75,3 +85,16 @@ class Lifecycle:
         time.sleep(STOP_SECONDS)
         log.warning("Could not finish in %.0f s; the next owner does the rest.", STOP_SECONDS)
         os._exit(1 if self.failure else 0)
+
+
+class Guest(Lifecycle):
+    def __init__(self, stopping: threading.Event) -> None:
+        self.stopping = stopping
+        self._last_beat = time.monotonic()
+
+    def running(self) -> bool:
+        self._last_beat = time.monotonic()
+        return not self.stopping.is_set()
+
+    def has_turned_since(self, moment: float) -> bool:
+        return self._last_beat >= moment

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from confluent_kafka import Consumer, KafkaError, KafkaException
 
+from spotcrawl.streams.errors import RecordsLostError
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.inbox import READER_DEFAULTS, READER_FIXED
 from spotcrawl.streams.kafka.partitions import (
@@ -52,7 +53,10 @@ class Restorer:
         tp = TopicPartition(self._topic, partition)
         # The true end: an open transaction can hide later, committed ones behind the stable end.
         end = self._cluster.ends([tp])[tp]
-        if not usable(table.checkpoint(), self.source, end, self._tombstone_seconds, time.time()):
+        copy = table.checkpoint()
+        if copy.source == self.source and copy.offset > end:
+            raise RecordsLostError(f"{tp} ends at offset {end}, and had reached {copy.offset}")
+        if not usable(copy, self.source, end, self._tombstone_seconds, time.time()):
             table.wipe()
         start = table.checkpoint().offset
         if start >= end:

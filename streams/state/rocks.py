@@ -5,6 +5,7 @@ import shutil
 import time
 from bisect import bisect_left, insort
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from rocksdict import (
     WriteBatch,
 )
 
+_CHECKPOINTS = b"\xff"  # above every table's prefix
 _FEW_ADDED = 0.05  # below this share, inserting keys one by one is quicker than sorting anew
 
 log = logging.getLogger(__name__)
@@ -59,6 +61,7 @@ class Database:
         options.set_keep_log_file_num(2)
         options.set_target_file_size_base(256 << 20)
         options.set_max_open_files(512)
+        self._compactor = ThreadPoolExecutor(1)
         path = folder / "rocksdb.v1"
         try:
             self._db = Rdict(str(path), options)
@@ -70,9 +73,22 @@ class Database:
             self._db = Rdict(str(path), options)
 
     def table(self, number: int) -> "RocksTable":
-        return RocksTable(self._db, number.to_bytes(3, "big"))
+        return RocksTable(self._db, _prefix_of(number))
+
+    def numbers(self) -> list[int]:
+        """Of the tables that hold anything, since each write comes with a checkpoint."""
+        keys: Iterator[Any] = self._db.keys(from_key=_CHECKPOINTS)
+        return [int.from_bytes(key.removeprefix(_CHECKPOINTS)) for key in keys]
+
+    def discard(self, numbers: list[int]) -> None:
+        """Wipes these tables, and frees their disk in the background."""
+        for number in numbers:
+            self.table(number).wipe()
+            bounds = (_prefix_of(number), _prefix_of(number + 1))
+            self._compactor.submit(self._db.compact_range, *bounds)
 
     def close(self) -> None:
+        self._compactor.shutdown()
         self._db.close()
 
 
@@ -82,7 +98,7 @@ class RocksTable:
     def __init__(self, db: Any, prefix: bytes) -> None:
         self._db = db
         self._prefix = prefix
-        self._checkpoint_key = b"\xff" + prefix
+        self._checkpoint_key = _CHECKPOINTS + prefix
         self.pending: dict[bytes, bytes | None] = {}
         self._sorted: list[bytes] = []  # the keys that `pending` had at the last scan
 
@@ -140,7 +156,7 @@ class RocksTable:
 
     def wipe(self) -> None:
         batch = WriteBatch(raw_mode=True)
-        batch.delete_range(self._prefix, (int.from_bytes(self._prefix) + 1).to_bytes(3, "big"))
+        batch.delete_range(self._prefix, _prefix_of(int.from_bytes(self._prefix) + 1))
         batch.delete(self._checkpoint_key)
         self._write(batch)
 
@@ -169,3 +185,7 @@ class RocksTable:
         elif added:
             self._sorted = sorted(self._sorted + added)
         return self._sorted
+
+
+def _prefix_of(number: int) -> bytes:
+    return number.to_bytes(3, "big")

@@ -13,6 +13,7 @@ If step 2 fails, the changes are forgotten and the same records are processed ag
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 from confluent_kafka import KafkaError, KafkaException
@@ -21,8 +22,10 @@ from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.inbox import Inbox, Incoming
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.partitions import TopicPartition, offsets_for_client
+from spotcrawl.streams.process.deadline import call_within
 from spotcrawl.streams.process.identity import Identity
 from spotcrawl.streams.state.changelog import Restorer
+from spotcrawl.streams.state.eviction import Evictor
 from spotcrawl.streams.state.rocks import Database, RocksTable
 from spotcrawl.streams.state.table import Table
 
@@ -77,16 +80,11 @@ class TransactionalLoop:
         self._changelog = changelog
         self._processor = processor
         self._database = Database(identity.folder)
+        self._evictor = Evictor(self._database)
         self._restorer = Restorer(cluster, changelog, tombstone_seconds)
-        self._outbox = Outbox(
-            cluster,
-            {
-                "transactional.id": f"{group}-{identity.name}",
-                "transaction.timeout.ms": TRANSACTION_SECONDS * 1000,
-                "message.timeout.ms": TRANSACTION_SECONDS * 1000,
-            },
-        )
-        self._outbox.producer.init_transactions(60)
+        self._cluster = cluster
+        self._transactional_id = f"{group}-{identity.name}"
+        self._outbox = self._new_outbox()
         self._tables: dict[int, RocksTable] = {}
         self._new: set[TopicPartition] = (
             set()
@@ -105,6 +103,7 @@ class TransactionalLoop:
     def step(self) -> None:
         began = time.monotonic()
         self._restore()
+        self._evictor.step({tp.partition for tp in self.inbox.owned}, began)
         read = self._read()
         self._records += read
         left = []
@@ -122,6 +121,17 @@ class TransactionalLoop:
                 self._processor.open(partition, self._tables[partition])
         rate = len(read) / (time.monotonic() - began)
         self._rate += _RATE_SMOOTHING * (rate - self._rate)
+
+    def _new_outbox(self) -> Outbox:
+        """Fences the one before it, and aborts the transaction that it has left open."""
+        settings = {
+            "transactional.id": self._transactional_id,
+            "transaction.timeout.ms": TRANSACTION_SECONDS * 1000,
+            "message.timeout.ms": TRANSACTION_SECONDS * 1000,
+        }
+        outbox = Outbox(self._cluster, settings)
+        outbox.producer.init_transactions(60)
+        return outbox
 
     def _read(self) -> list[Incoming]:
         if any(record.tp in self._open for record in self._records):
@@ -185,10 +195,12 @@ class TransactionalLoop:
                 self._outbox.send(topic, key, value, partition)
             for partition, table in changed.items():
                 self._log_changes(partition, table, reached)
-            request = offsets_for_client(offsets)
-            group = self.inbox.consumer.consumer_group_metadata()
-            _retried(lambda: producer.send_offsets_to_transaction(request, group, 10))
+            self._send_offsets(offsets)
             _retried(lambda: producer.commit_transaction(10))
+        except TimeoutError:
+            log.info("The group's coordinator does not answer. Trying again with a new producer.")
+            self._outbox = self._new_outbox()
+            return False
         except KafkaException as failure:
             error = failure.args[0]
             if not error.txn_requires_abort() and error.code() != KafkaError._STATE:
@@ -201,6 +213,16 @@ class TransactionalLoop:
         for partition, table in changed.items():
             table.commit(self._restorer.source, reached[partition])
         return True
+
+    def _send_offsets(self, offsets: dict[TopicPartition, int]) -> None:
+        """Raises TimeoutError once Kafka would abort the transaction anyway.
+
+        The client can wait for a lost coordinator for ever, whatever its timeout (librdkafka 5511).
+        """
+        request = offsets_for_client(offsets)
+        group = self.inbox.consumer.consumer_group_metadata()
+        send = partial(self._outbox.producer.send_offsets_to_transaction, request, group, 10)
+        call_within(TRANSACTION_SECONDS, partial(_retried, send))
 
     def _log_changes(self, partition: int, table: RocksTable, reached: dict[int, int]) -> None:
         def note(error: KafkaError | None, message: Any) -> None:

@@ -1,6 +1,10 @@
+import math
+from collections import Counter
+
 import pytest
 
 from spotcrawl.ops.bench import corpus, freshness, frontier
+from spotcrawl.ops.bench.shapes import OpenWeb
 from tests.support.web import article
 
 
@@ -12,6 +16,17 @@ def test_the_benchmark_crawls_a_folder_of_pages_and_reports_each_stage(crawl):
     assert all(int(figures[stage][1]) > 0 for stage in ("frontier", "fetch", "extract", "store"))
     assert float(figures["all"][0]) > 0 and figures["120"][0] == "pages;"
     assert "holds no .html files" in crawl.run("bench", crawl.dir, status=1).err
+
+
+def test_the_open_web_has_large_and_small_dead_slow_and_shared_hosts_and_new_links():
+    web = OpenWeb(5000, latency=0.1)
+    assert web.hosts[0].size == 5000 * web.hosts[-1].size
+    assert {host.latency for host in web.hosts} == {0.1, 5, math.inf}
+    [(_, sharing)] = Counter(host.address for host in web.hosts).most_common(1)
+    assert sharing == pytest.approx(1000, rel=0.1)
+    assert sum(not host.listens for host in web.hosts) == pytest.approx(200, rel=0.2)
+    links = {link for host in web.hosts[:500] for link in web.links(host, 3)}
+    assert len(links) == pytest.approx(20 * 500, rel=0.01)
 
 
 @pytest.mark.slow

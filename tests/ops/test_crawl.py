@@ -152,7 +152,7 @@ def test_it_outlasts_its_broker_and_takes_its_children_along_when_killed(lone_cr
     first.popen.kill()
     wait_for(lambda: not any(map(is_alive, family)))
     late.set()
-    crawl.run("crawl", site.url())
+    assert "lost records" not in first.err + crawl.run("crawl", site.url()).err
     assert crawl.times_stored(pages) == [1] * 30
     assert len(web.asked()) <= 30 + 2 * 2
     assert json.loads(crawl.run("status", "--wait", "--json").out)["done"]

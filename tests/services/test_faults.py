@@ -1,12 +1,18 @@
 """Separate services on real Kafka, through the faults of a fleet."""
 
+import math
 import shutil
 import signal
 import sys
 from itertools import pairwise
+from types import SimpleNamespace
 
+import pytest
 from confluent_kafka.admin import NewPartitions
 
+from spotcrawl.services.frontier.seed_window import MAX_CHUNK, MIN_CHUNK, SeedWindow, next_chunk
+from spotcrawl.streams.kafka.outbox import Outbox
+from spotcrawl.streams.kafka.partitions import TopicPartition, partitions_of
 from tests.support.crawls import SERVICES, Process, wait_for
 from tests.support.supervised import Supervised, begin
 
@@ -135,3 +141,53 @@ def test_a_service_refuses_missing_topics_and_changed_partition_counts(crawl):
     crawl.cluster.admin.create_partitions([NewPartitions(crawl.names.pages, 3)])
     wait_for(lambda: len(crawl.places(crawl.names.pages)) == 3)
     assert "a domain would have two owners" in crawl.run("run", "fetch", status=1).err
+
+
+def test_seeds_wait_in_their_own_topic_while_the_frontier_is_behind(crawl):
+    crawl.run("topics", "create")
+    names = crawl.names
+    outbox = Outbox(crawl.cluster)
+    context = SimpleNamespace(cluster=crawl.cluster, names=names, partitions=2)
+    window = SeedWindow(context, outbox, stall_seconds=math.inf)
+    for _ in range(2 * MIN_CHUNK):
+        assert window.is_open()
+        outbox.send(names.frontier, None, b"seed", 0)
+        window.note_seed()
+    assert not window.is_open()
+    tp = TopicPartition(names.frontier, 0)
+    crawl.cluster.commit_for(names.group("frontier"), {tp: (MIN_CHUNK - 1, "")})
+    assert not window.is_open()
+    crawl.cluster.commit_for(names.group("frontier"), {tp: (MIN_CHUNK, "")})
+    wait_for(window.is_open)
+
+
+@pytest.mark.parametrize(
+    ("chunk", "seconds", "following"),
+    [(4000, 1, 4000), (4000, 8, 500), (1000, 0, 2000), (300, 60, MIN_CHUNK), (8000, 0, MAX_CHUNK)],
+)
+def test_a_chunk_of_seeds_is_a_second_of_the_frontiers_work(chunk, seconds, following):
+    assert next_chunk(chunk, seconds) == following
+
+
+def test_two_frontiers_share_the_page_limit_through_one_sum(crawl, web):
+    sites = [web.site(f"site{n}.test") for n in range(6)]
+    for site in sites:
+        site.tree(60)
+    crawl.settings |= {"max_pages": 60, "delay": 0.3}
+    begin(crawl)
+    fleet = Supervised(crawl)
+    fleet.boot("one")
+    fleet.boot("two", ["frontier"])
+    fleet.until(lambda: f"gains {crawl.names.frontier}" in fleet.processes["two", "frontier"].err)
+    for site in sites:
+        crawl.produce(crawl.names.seeds, site.url().encode())
+    fleet.until(web.asked)
+    fleet.until_done()
+    assert 60 <= len(web.asked()) <= 60 + len(sites) * 4
+    tps = partitions_of(crawl.names.frontier, 2)
+
+    def published():
+        found = crawl.cluster.committed(crawl.names.group("budget"), tps)
+        return sum(pages for pages, _ in found.values())
+
+    fleet.until(lambda: published() == len(web.asked()))

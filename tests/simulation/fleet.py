@@ -204,7 +204,7 @@ class Machine:
         if self.random.random() < 0.05:
             asyncio.get_running_loop().call_later(5 * self.random.random(), append)
 
-    async def get(self, task, lease):
+    async def get(self, task, lease, claim):
         await self.stop_if_dead()
         if len(self.open) + len(self.unrecorded) >= self.fleet.settings.concurrency:
             self.fleet.faults.append("a kill now would repeat more than --concurrency requests")

@@ -1,6 +1,7 @@
 """The exactly-once loop and the restorer, on real Kafka and RocksDB."""
 
 import contextlib
+import threading
 import uuid
 
 import pytest
@@ -10,7 +11,9 @@ from spotcrawl.ops.broker.connection import patiently
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.reading import Reader
+from spotcrawl.streams.process.deadline import call_within
 from spotcrawl.streams.process.identity import Identity
+from spotcrawl.streams.state import transactions
 from spotcrawl.streams.state.changelog import Restorer
 from spotcrawl.streams.state.rocks import Database
 from spotcrawl.streams.state.transactions import TransactionalLoop
@@ -116,6 +119,25 @@ def test_an_aborted_step_is_forgotten_and_its_records_are_processed_again(topics
     wait_for(lambda: topics.committed_values(topics.changelog)[-1:] == [b"3"])
     read = (topics.input, 0)
     wait_for(lambda: topics.cluster.committed(topics.group, [read]) == {read: (3, "")})
+
+
+def test_a_step_whose_offsets_hang_is_done_again_by_a_new_producer(topics, monkeypatch):
+    topics.send(topics.input, [(b"key", b"")] * 3)
+    counting = Counting(topics)
+    loop = topics.loop("machine", counting)
+    released = threading.Event()
+
+    def hang(seconds, call):
+        loop._outbox.producer.flush(60)  # so that Kafka has a transaction to abort
+        monkeypatch.undo()
+        call_within(0, released.wait)
+
+    monkeypatch.setattr(transactions, "call_within", hang)
+    step_until(lambda: len(topics.committed_values(topics.output)) >= 3, loop)
+    released.set()
+    assert counting.processed > 3
+    assert topics.committed_values(topics.output) == [b"1", b"2", b"3"]
+    assert counting.tables[0].get(b"key") == b"3"
 
 
 def test_a_new_owner_goes_on_from_what_was_committed(topics):

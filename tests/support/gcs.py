@@ -7,6 +7,7 @@ import contextlib
 import http.client
 import http.server
 import json
+import math
 import socket
 import socketserver
 import subprocess
@@ -28,12 +29,15 @@ class FakeGcs:
     "stall"       half of it is passed on; `stalled` is set, and nothing more happens
     "forbid"      it gets a 403
     None          it passes
+
+    Set `bytes_a_second` for a slow link.
     """
 
     location = f"gs://{BUCKET}/crawl"
 
     def __init__(self, program):
         self.outage, self.upload_faults = None, []
+        self.bytes_a_second = math.inf
         self.stalled, self.closing = threading.Event(), threading.Event()
         self._proxy = _Server(("127.0.0.1", 0), _Handler)
         self._proxy.gcs = self
@@ -84,7 +88,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def relay(self):
         gcs = self.server.gcs
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.read_body()
         if gcs.outage:
             return self.answer(gcs.outage, [], b"{}")
         has_content = self.command == "PUT" or "uploadType=multipart" in self.path
@@ -108,6 +112,14 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         return self.answer(reply.status, reply.getheaders(), content)
 
     do_GET = do_POST = do_PUT = do_DELETE = relay
+
+    def read_body(self):
+        size = int(self.headers.get("Content-Length", 0))
+        body = bytearray()
+        while piece := self.rfile.read(min(size - len(body), 1 << 18)):
+            body += piece
+            time.sleep(len(piece) / self.server.gcs.bytes_a_second)
+        return bytes(body)
 
     def answer(self, status, headers, content):
         self.send_response(status)

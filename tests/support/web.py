@@ -6,6 +6,7 @@ import http.server
 import random
 import socket
 import socketserver
+import ssl
 import threading
 import time
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ class Request:
     headers: dict
     at: float
     nth: int
+    peer: str = ""  # the address that it came from
 
 
 @dataclass
@@ -69,6 +71,12 @@ class Site:
         self.server.site = self
         self.origin = f"http://{name}:{self.server.server_port}"
 
+    def secure(self, authority):
+        """From now on it speaks https, with a certificate of this trustme.CA."""
+        self.server.tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        authority.issue_cert(self.name).configure_cert(self.server.tls)
+        self.origin = self.origin.replace("http:", "https:")
+
     def url(self, path="/"):
         return self.origin + path
 
@@ -92,6 +100,15 @@ class Site:
 
 
 class _Server(http.server.ThreadingHTTPServer):
+    tls = None
+
+    def finish_request(self, request, client_address):
+        if not self.tls:
+            super().finish_request(request, client_address)
+            return
+        with self.tls.wrap_socket(request, server_side=True) as secured:
+            super().finish_request(secured, client_address)
+
     def server_bind(self):  # the base class would ask the system's DNS for its own name
         socketserver.TCPServer.server_bind(self)
         self.server_port = self.server_address[1]
@@ -108,7 +125,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         site = self.server.site
         nth = 1 + sum(request.path == self.path for request in site.requests)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(self.path, headers, time.monotonic(), nth)
+        request = Request(self.path, headers, time.monotonic(), nth, self.client_address[0])
         site.requests.append(request)
         route = site.routes.get(self.path, site.otherwise)
         answer = route(request) if callable(route) else route

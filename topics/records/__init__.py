@@ -5,6 +5,7 @@ know, so a field with a default may be added within a version.
 """
 
 from spotcrawl.topics.records.base import (
+    ADDRESS_REPORT_SECONDS,
     EVERY_DOMAIN,
     MAX_DEPTH,
     MAX_HOPS,
@@ -27,11 +28,11 @@ from spotcrawl.topics.records.base import (
 )
 from spotcrawl.topics.records.documents import Document
 from spotcrawl.topics.records.frontier import (
+    AddressUse,
     Command,
     Credit,
     Dropped,
     Found,
-    FrontierInput,
     LeaseEnded,
     Priority,
     Replay,
@@ -42,13 +43,35 @@ from spotcrawl.topics.records.frontier import (
     TakeOver,
     TextReport,
 )
-from spotcrawl.topics.records.leases import FetchInput, Lease, Recall, Task
+from spotcrawl.topics.records.leases import AddressTotal, FetchInput, Lease, Recall, Task
 from spotcrawl.topics.records.pages import PAGE_HEADER, Page
+from spotcrawl.topics.records.recovery import Known, KnownUrl, Recovery, Refound
 from spotcrawl.topics.records.signals import Signal, Signals
 from spotcrawl.topics.records.status import Details, DomainStatus, Totals, Wait
 from spotcrawl.topics.records.urls import Settled
 
+FrontierInput = (
+    Found
+    | Result
+    | TextReport
+    | Credit
+    | Dropped
+    | LeaseEnded
+    | AddressUse
+    | TakeOver
+    | RobotsRead
+    | Retry
+    | Replay
+    | Priority
+    | Command
+    | Round
+    | Recovery
+    | Known
+    | Refound
+)
+
 __all__ = [
+    "ADDRESS_REPORT_SECONDS",
     "EVERY_DOMAIN",
     "MAX_DEPTH",
     "MAX_HOPS",
@@ -57,6 +80,8 @@ __all__ = [
     "SHALLOW_DEPTH",
     "TRIAL_PAGES",
     "Action",
+    "AddressTotal",
+    "AddressUse",
     "Command",
     "Cookie",
     "Count",
@@ -69,6 +94,8 @@ __all__ = [
     "FetchInput",
     "Found",
     "FrontierInput",
+    "Known",
+    "KnownUrl",
     "Lease",
     "LeaseEnded",
     "Listing",
@@ -78,6 +105,8 @@ __all__ = [
     "Rank",
     "Recall",
     "Record",
+    "Recovery",
+    "Refound",
     "Replay",
     "Result",
     "Retry",

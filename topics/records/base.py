@@ -18,6 +18,7 @@ Url = Annotated[str, Meta(pattern=r"^https?://[!-.0-~]+/[ -~]*\Z")]  # already n
 EVERY_DOMAIN = "*"
 MAX_HOPS = 10
 SHALLOW_DEPTH = 2  # no page but a seed can bring a URL of this depth any nearer
+ADDRESS_REPORT_SECONDS = 20.0  # between a fetch process's reports on one IP address
 PROVEN = 20  # a domain of this priority or more is not on trial
 TRIAL_PAGES = 32  # nor is one that has had so many pages
 

@@ -24,6 +24,13 @@ class Document(Record, tag="document"):
     canonical_url: str | None = None
     kind: str | None = field(default=None, name="page_kind")  # `kind` is the record's tag
     replayed_at: Seconds | None = None  # as in Page
+    domain: str | None = None
+    modified: str | None = None  # YYYY-MM-DD
+    license: str | None = None  # a URL
+    confidence: float | None = None  # from 0 to 1, in the choice of the main text
+    words: int | None = None
+    quality_flags: list[str] | None = None
+    extra: str | None = None  # a JSON object, from the user's steps
     skipped: str = ""  # a Skip
     detail: str = ""
 

@@ -1,6 +1,8 @@
 """The records of `crawl.frontier`."""
 
-from msgspec import field
+from typing import Annotated
+
+from msgspec import Meta, field
 
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records.base import (
@@ -94,6 +96,15 @@ class LeaseEnded(Record, tag="lease-ended"):
     offline: bool = False  # fetch has lost the network
 
 
+class AddressUse(Record, tag="address-use"):
+    """How many domains a fetch process crawls at an IP address. Keyed by the address."""
+
+    address: str
+    domains: Annotated[int, Meta(ge=1, le=10**9)]
+    process: str
+    partition: Count  # of `crawl.fetch`, for the answer
+
+
 class TakeOver(Record, tag="take-over"):
     """A fetch process owns this partition now. This record's offset is the new epoch."""
 
@@ -142,20 +153,3 @@ class Round(Record, tag="round"):
     """Fetch again what was settled before this time. Sent to each partition."""
 
     before: float = 0.0
-
-
-FrontierInput = (
-    Found
-    | Result
-    | TextReport
-    | Credit
-    | Dropped
-    | LeaseEnded
-    | TakeOver
-    | RobotsRead
-    | Retry
-    | Replay
-    | Priority
-    | Command
-    | Round
-)

@@ -38,6 +38,7 @@ class Task(Part):
     guessed: bool = False  # as in Found
     no_sitemaps: bool = False  # --no-sitemaps: only a seed is read as a sitemap or feed
     near_limit: bool = False  # of depth, so the frontier wants links that it knows already too
+    forbidden_by: str = ""  # the line of robots.txt that a [[site]] rule ignores for it
 
 
 class Lease(Record, tag="lease"):
@@ -47,7 +48,7 @@ class Lease(Record, tag="lease"):
     tasks: list[Task]
     delay: Seconds = 0.0
     rate: tuple[Annotated[int, Meta(ge=1)], Seconds] | None = None  # the domain's window
-    per_address: Count = 0  # requests in flight to one IP address; 0 is no cap
+    per_address: Count = 0  # requests at once to an IP address with few domains; 0 is no cap
     wait: Seconds = 0.0  # what is left of the delay, for a process that did not ask last
     answered: bool = False  # the host has answered before
     usual_seconds: Seconds | None = None  # of its pages
@@ -60,4 +61,12 @@ class Recall(Record, tag="recall"):
     domain: str = ""
 
 
-FetchInput = Lease | Recall
+class AddressTotal(Record, tag="address-total"):
+    """Answers an `address-use`: the whole fleet's domains at that address."""
+
+    address: str
+    yours: Annotated[int, Meta(ge=1, le=10**9)]
+    domains: Annotated[int, Meta(ge=1, le=10**12)]
+
+
+FetchInput = Lease | Recall | AddressTotal

@@ -22,6 +22,7 @@ class Page(Record, tag="page"):
     # When the `reextract` or `ingest` began that read it from a WARC file. Such a page is only
     # extracted: it is not archived, and its links are not followed.
     replayed_at: Seconds | None = None
+    ignore: tuple[str, ...] = ()  # as in its [[site]] rule
 
     def header(self, name: str) -> str:
         """All values of a response header, by its name in lower case."""

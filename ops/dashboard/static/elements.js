@@ -9,16 +9,45 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-// Leaves alone the children that are the same, and a list in which the reader is selecting text.
+// Gives a child an identity, so that `fill` moves it and does not rewrite it as another.
+export function keyed(key, made) {
+  made.dataset.key = key;
+  return made;
+}
+
+// Changes only what differs, so that a selection, the focus and an open text outlast an update.
 export function fill(parent, children) {
-  const selection = getSelection();
-  if (!selection.isCollapsed && parent.contains(selection.anchorNode)) return;
-  children.forEach((child, n) => {
-    const old = parent.children[n];
-    if (!old) parent.append(child);
-    else if (!old.isEqualNode(child)) old.replaceWith(child);
+  const keyOf = (node, n) => node.dataset?.key ?? n;
+  const olds = new Map([...parent.childNodes].map((node, n) => [keyOf(node, n), node]));
+  const wanted = children.map((child, n) => {
+    const old = olds.get(keyOf(child, n));
+    olds.delete(keyOf(child, n));
+    return old?.nodeName === child.nodeName ? updated(old, child) : child;
   });
-  while (parent.children.length > children.length) parent.lastElementChild.remove();
+  const kept = new Set(wanted);
+  for (const node of [...parent.childNodes]) if (!kept.has(node)) node.remove();
+  let next = parent.firstChild;
+  for (const node of wanted) {
+    // Moving a node would end its selection, so the others move around it.
+    if (node === next || (node.parentNode === parent && isInUse(node))) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+export const isInUse = (node) =>
+  node.contains(document.activeElement) ||
+  (!getSelection().isCollapsed && getSelection().containsNode(node, true));
+
+function updated(old, fresh) {
+  if (old.isEqualNode(fresh)) return old;
+  if (old.nodeType === Node.TEXT_NODE) {
+    old.data = fresh.data;
+    return old;
+  }
+  if (old.className !== fresh.className) old.className = fresh.className;
+  old.style.width = fresh.style.width;
+  fill(old, [...fresh.childNodes]);
+  return old;
 }
 
 export function write(id, text) {

@@ -2,6 +2,7 @@
 
 import { showHistory } from "./chart.js";
 import { byId, clock, count, element, fill, rate, write } from "./elements.js";
+import { showProduct } from "./product.js";
 import { showDomains, showLetters } from "./tables.js";
 
 const POLL_MILLISECONDS = 1000;
@@ -16,24 +17,18 @@ const STAGES = {
   links: "finds more URLs",
   rank: "sets priorities",
 };
-const TONES = {
-  fetched: "good",
-  "not-modified": "good",
-  failed: "bad",
-  "tls-error": "bad",
-  "http-error": "warn",
+const STATES = {
+  starting: ["Starting", "quiet"],
+  crawling: ["Crawling", "live"],
+  extracting: ["Extracting", "live"],
+  paused: ["Paused", "warn"],
+  "held-up": ["Held up", "bad"],
+  stopping: ["Stopping", "quiet"],
+  "not-running": ["Not running", "warn"],
+  done: ["Done", "good"],
 };
 
 let figuresAt = null;
-
-function stateOf(report) {
-  if (report.done) return ["Done", "good"];
-  const absent = Object.keys(STAGES).filter((name) => report.stages[name].running === 0);
-  if (absent.length === Object.keys(STAGES).length) return ["Not running", "warn"];
-  if (absent.some((name) => name !== "rank" && name !== "seeds")) return ["Held up", "bad"];
-  if (report.waiting_for.some((why) => why.includes("crawl is paused"))) return ["Paused", "warn"];
-  return ["Crawling", "live"];
-}
 
 function showState(state, tone, problem = "") {
   write("state", state);
@@ -42,6 +37,7 @@ function showState(state, tone, problem = "") {
   const since = figuresAt ? ` These figures are from ${clock(figuresAt)}.` : "";
   write("notice", problem && `${problem}${since} This page keeps trying.`);
   byId("notice").hidden = !problem;
+  byId("notice").classList.toggle("calm", tone === "quiet");
   document.body.classList.toggle("stale", Boolean(problem));
 }
 
@@ -50,15 +46,16 @@ function stageCard(name, report) {
   const needed = stage && !report.done && name !== "rank";
   const processes = stage?.running
     ? element("span", "", `${stage.running} running`)
-    : element("span", needed ? "bad" : "", stage ? "not running" : "");
+    : element("span", "", stage && !stage.mark ? "not running" : "");
   const behind = needed && name !== "retry" && stage.lag >= BEHIND;
   const lag = element("span", behind ? "warn" : "", `lag ${stage ? count(stage.lag) : "–"}`);
+  const tone = stage?.mark ? STATES[report.state][1] : "";
   return element(
     "li",
-    `stage ${name} ${stage?.running ? "on" : "off"}`,
+    `stage ${name} ${stage?.running ? "on" : "off"} ${tone && `marked-${tone}`}`,
     element("h3", "", name),
     element("p", "rate", stage ? rate(stage.rate) : "–", element("small", "", "/s")),
-    element("p", "role", STAGES[name]),
+    tone ? element("p", `mark ${tone}`, stage.mark) : element("p", "role", STAGES[name]),
     element("p", "figures", lag, processes),
   );
 }
@@ -66,38 +63,27 @@ function stageCard(name, report) {
 function showWaiting(report) {
   // The reasons quote commands in backticks.
   const parts = (why) => why.split("`").map((text, n) => (n % 2 ? element("code", "", text) : text));
-  const stopped = report && stateOf(report)[0] === "Not running";
-  const reasons = stopped ? ["the crawl to be started or resumed"] : (report?.waiting_for ?? []);
+  const reasons = report?.waiting_for ?? [];
   const nothing = element("li", "empty", report ? "Nothing: the crawl is done." : "Not known yet.");
   const items = reasons.map((why) => element("li", "", ...parts(why)));
   fill(byId("waiting"), items.length ? items : [nothing]);
 }
 
-function showOutcomes(outcomes) {
-  const most = Math.max(...Object.values(outcomes));
-  const items = Object.entries(outcomes).map(([name, urls]) => {
-    const bar = element("span", `meter ${TONES[name] ?? "quiet"}`);
-    bar.style.width = `${(100 * urls) / most}%`;
-    const cells = [name, bar, count(urls)].map((content) => element("span", "", content));
-    return element("li", "", ...cells);
-  });
-  fill(byId("outcomes"), items.length ? items : [element("li", "empty", "No URL has ended yet.")]);
-}
-
 function show(state) {
   const { report, problem } = state;
   figuresAt = report?.at;
-  if (problem) showState(report ? "No contact" : "Waiting", report ? "bad" : "warn", problem);
-  else showState(...(report ? stateOf(report) : ["Connecting", ""]));
+  if (!state.has_crawl) showState("No crawl yet", "quiet", problem);
+  else if (problem) showState("No contact", "bad", problem);
+  else showState(...(STATES[report?.state] ?? ["Connecting", "quiet"]));
   write("name", state.name);
-  if (report) {
-    for (const id of ["pages", "queued", "retrying", "errors"]) write(id, count(report[id]));
-    write("pages_per_second", rate(report.pages_per_second));
-    write("letter_count", count(state.letter_count));
+  for (const id of ["pages", "documents", "queued", "retrying", "errors"]) {
+    write(id, report ? count(report[id]) : "–");
   }
+  write("pages_per_second", report ? rate(report.pages_per_second) : "–");
+  write("letter_count", report ? count(state.letter_count) : "–");
   fill(byId("pipeline"), Object.keys(STAGES).map((name) => stageCard(name, report)));
   showWaiting(report);
-  showOutcomes(report?.outcomes ?? {});
+  showProduct(state);
   showHistory(state.history);
   showDomains(report?.domains ?? [], state.some_domains);
   showLetters(state.letters, state.letter_count);

@@ -38,7 +38,8 @@ def read(page: Page, value: bytes, settings: Settings) -> Document:
             convert_image=mammoth.images.img_element(lambda image: {}),
         ).value
         core = xml_in(archive, "docProps/core.xml")
-    properties = Properties(core.findtext("{*}title", ""), core.findtext("{*}created", ""))
+    names = ("title", "created", "modified")
+    properties = Properties(*(core.findtext(f"{{*}}{name}", "") for name in names))
     return document_from([html], properties, page, settings)
 
 

@@ -26,7 +26,7 @@ def read(page: Page, value: bytes, settings: Settings) -> Document:
         if any(unquote(each.get("URI", "")) in chapters for each in locked):
             raise SkippedError(Skip.UNREADABLE, "the EPUB file is encrypted")
         parts = [_html_of(archive, chapter) for chapter in chapters]
-    names = ("title", "date", "language")
+    names = ("title", "date", "meta[@property='dcterms:modified']", "language")
     properties = Properties(*(package.findtext(f".//{{*}}{name}", "") for name in names))
     return document_from(parts, properties, page, settings)
 

@@ -2,11 +2,13 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
+from spotcrawl.services.extract.html import selection
 from spotcrawl.services.extract.html.cascade import main_text
-from spotcrawl.services.extract.html.dates import published_of
+from spotcrawl.services.extract.html.dates import modified_of, published_of
 from spotcrawl.services.extract.html.fast import Draft, fast_pass, survey_of
 from spotcrawl.services.extract.html.hints import HEADING
 from spotcrawl.services.extract.html.kinds import Kind
+from spotcrawl.services.extract.html.licenses import license_of
 from spotcrawl.services.extract.html.links import Linking
 from spotcrawl.services.extract.html.metadata import Declared
 from spotcrawl.services.extract.html.model import Weights, shipped_weights
@@ -33,17 +35,32 @@ def read(page: Page, value: bytes, settings: Settings, weights: Weights | None =
     linking = Linking(base or declared.url, settings.keep_links, settings.keep_images)
     document = Document.of(page, title=title_of(declared), published=published_of(declared))
     document.language = declared.root.get("lang")
+    document.modified = modified_of(declared)
+    document.license = license_of(declared, linking.base)
     if declared.canonical:
         document.canonical_url = normalise(declared.canonical, linking.base)
-    survey = survey_of(tree, declared, document.title or "", linking)
-    draft = fast_pass(survey, declared, weights or shipped_weights())
+    site = settings.sites.of(page.task.url)
+    kept = selection.select(tree, site) if site.keep or site.drop else []
+    remaining = html  # for trafilatura, which parses the page anew
+    if site.keep:
+        draft = selection.draft_of(kept, declared, document.title or "", linking)
+    else:
+        if site.drop:
+            remaining = (tree.html or "").encode()
+        survey = survey_of(tree, declared, document.title or "", linking)
+        draft = fast_pass(survey, declared, weights or shipped_weights())
     if reason := _junk_in(page, html, declared, draft):
         detail = declared.title or (draft.blocks[0].text if draft.blocks else "")
         raise SkippedError(reason, detail[:_LONGEST_DETAIL])
     if target := _redirect_in(page, declared, linking.base, draft):
         raise SkippedError(Skip.NO_TEXT, f"it only redirects to {target}")
-    document.text = main_text(html, tree, draft, settings.extractor, linking)
+    if site.keep and not draft.text:
+        raise SkippedError(Skip.NO_TEXT, f'keep = "{site.keep}" of its [[site]] finds no text')
+    extractor = "fast" if site.keep else settings.extractor
+    document.text = main_text(remaining, tree, draft, extractor, linking)
     document.kind = draft.kind.value
+    if extractor != "trafilatura":
+        document.confidence = round(draft.confidence, 3)
     return document
 
 

@@ -33,7 +33,7 @@ def read(page: Page, value: bytes, settings: Settings) -> Document:
         document = odfdo.Document(io.BytesIO(body))
         html = _Writer(document, archive).html()
         meta = xml_in(archive, "meta.xml")
-    names = ("title", "creation-date", "language")
+    names = ("title", "creation-date", "date", "language")
     properties = Properties(*(meta.findtext(f".//{{*}}{name}", "") for name in names))
     return document_from([html], properties, page, settings)
 

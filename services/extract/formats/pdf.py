@@ -21,7 +21,8 @@ def read(page: Page, value: bytes, settings: Settings) -> Document:
                 with closing(sheet), closing(sheet.get_textpage()) as layer:
                     _, foot, _, head = sheet.get_bbox()
                     sheets.append(Sheet(lines_of(layer), foot, head))
-            title, created = map(pdf.get_metadata_value, ("Title", "CreationDate"))
+            names = ("Title", "CreationDate", "ModDate")
+            title, created, modified = map(pdf.get_metadata_value, names)
     except (pypdfium2.PdfiumError, UnicodeError) as error:
         raise SkippedError(Skip.UNREADABLE, f"the PDF cannot be read: {error}") from error
     if not any(sheet.lines for sheet in sheets):
@@ -29,5 +30,10 @@ def read(page: Page, value: bytes, settings: Settings) -> Document:
     text = markdown_of(without_running_lines(sheets))
     if not title.strip() and text.startswith("# "):
         title = text[2:].partition("\n")[0]
-    published = date_in(created.removeprefix("D:"))
-    return Document.of(page, text=text, title=one_line(title), published=published)
+    return Document.of(
+        page,
+        text=text,
+        title=one_line(title),
+        published=date_in(created.removeprefix("D:")),
+        modified=date_in(modified.removeprefix("D:")),
+    )

@@ -8,7 +8,7 @@ from spotcrawl.services.web.charsets import decode_text
 from spotcrawl.topics.records import Document, Page
 
 _FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n---(?:\n|\Z)", re.DOTALL)
-_FIELD = re.compile(r"^(title|date):(.*)", re.MULTILINE)
+_FIELD = re.compile(r"^(title|date|lastmod):(.*)", re.MULTILINE)
 _HEADING = re.compile(r"\s*(?:# (.+)|(\S.*)\n={3,} *(?:\n|\Z))")
 
 
@@ -22,5 +22,10 @@ def read(page: Page, value: bytes, settings: Settings) -> Document:
         text = text[front.end() :]
     heading = _HEADING.match(text[:2000])
     title = fields.get("title") or (heading and (heading[1] or heading[2])) or ""
-    published = date_in(fields.get("date", ""))
-    return Document.of(page, text=text, title=one_line(title), published=published)
+    return Document.of(
+        page,
+        text=text,
+        title=one_line(title),
+        published=date_in(fields.get("date", "")),
+        modified=date_in(fields.get("lastmod", "")),
+    )

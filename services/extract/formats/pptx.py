@@ -32,7 +32,8 @@ def read(page: Page, value: bytes, settings: Settings) -> Document:
         shown = [slide for slide in slides if slide.element.get("show") not in ("0", "false")]
         parts = ["".join(_of_slide(slide)) for slide in shown]
         core = xml_in(archive, "docProps/core.xml")
-    properties = Properties(core.findtext("{*}title", ""), core.findtext("{*}created", ""))
+    names = ("title", "created", "modified")
+    properties = Properties(*(core.findtext(f"{{*}}{name}", "") for name in names))
     return document_from(parts, properties, page, settings)
 
 

@@ -1,7 +1,7 @@
 """From each block's chance to the blocks that are kept, and how sure that choice is."""
 
-from itertools import accumulate, compress
-from typing import NamedTuple
+from itertools import compress
+from typing import Final, NamedTuple
 
 from spotcrawl.services.extract.html import completion
 from spotcrawl.services.extract.html import hints as h
@@ -9,15 +9,15 @@ from spotcrawl.services.extract.html.menus import drop_menus, drop_teasers
 from spotcrawl.services.extract.html.regions import Block
 from spotcrawl.services.extract.html.survey import Survey
 
-_LEAST_CHANCE = 1e-9
+_LEAST_CHANCE: Final = 1e-9
 # Of the best block's chance. Without it, many small chances add up to outweigh a short text.
-_FLOOR = {"thread": 0.5, "story": 0.5, "other": 0.35}
-_STORY = 1000
-_HIGHEST_BAR = 0.65
-_TECHNICAL = 0.1  # of the kept text: in listings, definitions or paragraphs with code
-_MAY_REPEAT = h.QUOTE | h.CELL | h.PANEL | h.DEFINITION
-_LONG_BLOCK = 60
-_LONGEST_NOTICE = 300
+_FLOOR: Final = {"thread": 0.5, "story": 0.5, "other": 0.35}
+_STORY: Final = 1000
+_HIGHEST_BAR: Final = 0.65
+_TECHNICAL: Final = 0.1  # of the kept text: in listings, definitions or paragraphs with code
+_MAY_REPEAT: Final = h.QUOTE | h.CELL | h.PANEL | h.DEFINITION
+_LONG_BLOCK: Final = 60
+_LONGEST_NOTICE: Final = 300
 
 
 class Choice(NamedTuple):
@@ -79,9 +79,14 @@ def _best_cut(ranked: list[tuple[float, int]]) -> tuple[float, float]:
 
 def _bar_beside_story(ranked: list[tuple[float, int]]) -> float:
     """The surer a page is of a story's worth of text, the likelier the doubtful rest is not it."""
-    sizes = accumulate(size for _, size in ranked)
-    sure = (chance for (chance, _), size in zip(ranked, sizes, strict=True) if size > _STORY)
-    return _HIGHEST_BAR * next(sure, ranked[-1][0]) ** 2
+    total = 0
+    sure = 0.0
+    for chance, size in ranked:
+        sure = chance
+        total += size
+        if total > _STORY:
+            break
+    return _HIGHEST_BAR * sure**2
 
 
 def _is_technical(survey: Survey, keep: list[bool]) -> bool:

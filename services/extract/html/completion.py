@@ -7,22 +7,25 @@ signatures or a story without its last line misleads its reader.
 from bisect import bisect_left
 from collections import Counter
 from itertools import accumulate, compress
+from typing import Final
 
 from spotcrawl.services.extract.html import hints as h
 from spotcrawl.services.extract.html.regions import Block, Region, is_headline
 from spotcrawl.services.extract.html.survey import Survey
-from spotcrawl.services.extract.html.wording import APPEAL
+from spotcrawl.services.extract.html.wording import is_appeal
 
-_STRUCTURES = frozenset(["tr", "table", "ul", "ol", "dl", "blockquote", "pre", "details"])
-_WRITTEN = _STRUCTURES | h.HEADINGS | {"p", "li", "dt", "dd", "td", "th", "tbody", "section"}
-_NEVER_ADDED = (h.CLUTTER | h.UNSEEN | h.NOSCRIPT | h.BUTTON | h.FORM) & ~(h.BYLINE | h.CAPTION)
-_ENOUGH = 0.4  # of a structure's text, for the rest to be kept with it
-_NEARLY_ALL = 0.95
-_MOST_OF_CONTENT = 0.5
-_MAIN_BOX = 0.15  # of the prose that is kept
-_PARAGRAPH = 20  # characters of prose
-_LONGEST_CELL = 500
-_MOSTLY_LINKS = 0.6
+_STRUCTURES: Final = frozenset(["tr", "table", "ul", "ol", "dl", "blockquote", "pre", "details"])
+_WRITTEN: Final = _STRUCTURES | h.HEADINGS | {"p", "li", "dt", "dd", "td", "th", "tbody", "section"}
+_NEVER_ADDED: Final = (h.CLUTTER | h.UNSEEN | h.NOSCRIPT | h.BUTTON | h.FORM) & ~(
+    h.BYLINE | h.CAPTION
+)
+_ENOUGH: Final = 0.4  # of a structure's text, for the rest to be kept with it
+_NEARLY_ALL: Final = 0.95
+_MOST_OF_CONTENT: Final = 0.5
+_MAIN_BOX: Final = 0.15  # of the prose that is kept
+_PARAGRAPH: Final = 20  # characters of prose
+_LONGEST_CELL: Final = 500
+_MOSTLY_LINKS: Final = 0.6
 
 
 def complete_flow(survey: Survey, keep: list[bool]) -> None:
@@ -53,7 +56,7 @@ def _is_in_flow(block: Block, hints: int) -> bool:
     region = block.region
     if region.tag != "p" or region.parent is not region.group() or block.linked > _MOSTLY_LINKS:
         return False
-    return not APPEAL.search(block.text.lower())
+    return not is_appeal(block.text.lower())
 
 
 def complete_structures(survey: Survey, keep: list[bool]) -> None:
@@ -171,7 +174,7 @@ def _is_written(survey: Survey, index: int, content: Region, technical: bool) ->
     is_link = block.linked > _MOSTLY_LINKS
     if is_link and (survey.hints[index] & h.ITEM or not technical):
         return False
-    if not technical and APPEAL.search(block.text.lower()):
+    if not technical and is_appeal(block.text.lower()):
         return False
     region: Region | None = block.region
     while region and region is not content:

@@ -1,16 +1,20 @@
 """Notices about cookies, which may be longer than the text that they cover."""
 
 import re
+from typing import Final
 
 from spotcrawl.services.extract.html import hints as h
 from spotcrawl.services.extract.html.outline import Outline
 from spotcrawl.services.extract.html.regions import Block, Region
+from spotcrawl.services.extract.html.wording import has_any
 from spotcrawl.services.web.junk_phrases import ASKS_CONSENT, COOKIE_NOTICE
 
-_MENTION = re.compile(r"ookie|artners|artner |artenaires|куки|쿠키")
-_TOPIC = re.compile(rf"cookie|priva|partner|personali[sz]|\bdat(?:a|en)\b|{ASKS_CONSENT.pattern}")
-_POLICY = re.compile(r"cookie|priva|datenschutz|confidentialité|gdpr|terms")
-_MIN_SHARE_ON_TOPIC = 0.5
+_MENTIONS: Final = ["ookie", "artners", "artner ", "artenaires", "куки", "쿠키"]
+_TOPIC: Final = re.compile(
+    rf"cookie|priva|partner|personali[sz]|\bdat(?:a|en)\b|{ASKS_CONSENT.pattern}"
+)
+_POLICY: Final = re.compile(r"cookie|priva|datenschutz|confidentialité|gdpr|terms")
+_MIN_SHARE_ON_TOPIC: Final = 0.5
 
 
 def mark_consent_notices(outline: Outline, title: str) -> None:
@@ -18,7 +22,7 @@ def mark_consent_notices(outline: Outline, title: str) -> None:
     is_policy = bool(_POLICY.search(title.lower()))
     seen_until = 0
     for index, block in enumerate(outline.blocks):
-        if index < seen_until or not _MENTION.search(block.text):
+        if index < seen_until or not has_any(block.text, _MENTIONS):
             continue
         if not COOKIE_NOTICE.search(block.text.lower()):
             continue

@@ -73,7 +73,8 @@ def formula_in_image(attributes: Attributes, in_formula: bool) -> str:
     names = attributes.get("class") or ""
     address = attributes.get("src") or ""
     is_display = in_formula or "display" in names
-    is_drawn = "?" in address and _FORMULA_ADDRESS.search(address, 0, _MAX_ADDRESS_LENGTH)
+    may_be_drawn = "?" in address and ("tex" in address or "=tx" in address or "math=" in address)
+    is_drawn = may_be_drawn and _FORMULA_ADDRESS.search(address, 0, _MAX_ADDRESS_LENGTH)
     if is_drawn and not _LOOKS_LIKE_TEX.search(alt):
         query = address.partition("?")[2]
         parameters = parse_qs(query)

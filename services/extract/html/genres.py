@@ -1,7 +1,7 @@
 """A page's genre, which corrects the weights: a thread keeps its replies, a story one text."""
 
 import re
-from typing import Literal
+from typing import Final, Literal
 
 from spotcrawl.services.extract.html.metadata import Declared
 from spotcrawl.services.extract.html.outline import Outline
@@ -9,11 +9,13 @@ from spotcrawl.services.extract.html.threads import is_thread
 
 Genre = Literal["thread", "story", "other"]
 
-_DAY = r"20\d\d\s?[-/.年]\s?\d\d?\s?[-/.月]\s?\d|\d\d?[./]\d\d?[./]20\d\d|\d(?: \w{3,10})?,? 20\d\d"
-_DATELINE = re.compile(rf"(?:{_DAY}).{{0,20}}\d:\d\d")
-_LONGEST_BYLINE = 120
-_BEFORE_TITLE = 2  # blocks, among which a byline stands
-_AFTER_TITLE = 7
+_DAY: Final = (
+    r"20\d\d\s?[-/.年]\s?\d\d?\s?[-/.月]\s?\d|\d\d?[./]\d\d?[./]20\d\d|\d(?: \w{3,10})?,? 20\d\d"
+)
+_DATELINE: Final = re.compile(rf"(?:{_DAY}).{{0,20}}\d:\d\d")
+_LONGEST_BYLINE: Final = 120
+_BEFORE_TITLE: Final = 2  # blocks, among which a byline stands
+_AFTER_TITLE: Final = 7
 
 
 def genre_of(outline: Outline, title: int, declared: Declared) -> Genre:

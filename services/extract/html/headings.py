@@ -1,11 +1,13 @@
 """Headings that head nothing, as "Comments" does once the comments are left out."""
 
+from typing import Final
+
 from spotcrawl.services.extract.html.hints import HEADINGS
 from spotcrawl.services.extract.html.regions import Block, is_headline
 
-_LONGEST_LABEL = 50  # a longer heading says something by itself
-_SHORTEST_LIST = 3  # this many headings in a row are a list
-_TEXT = 7  # the level of all that is no heading
+_LONGEST_LABEL: Final = 50  # a longer heading says something by itself
+_SHORTEST_LIST: Final = 3  # this many headings in a row are a list
+_TEXT: Final = 7  # the level of all that is no heading
 
 
 def without_empty_headings(blocks: list[Block]) -> list[Block]:

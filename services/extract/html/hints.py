@@ -2,55 +2,58 @@
 
 import re
 from functools import lru_cache
+from typing import Final
 
-NAV = 1 << 0
-FOOTER = 1 << 1
-HEADER = 1 << 2
-ASIDE = 1 << 3
-COMMENTS = 1 << 4
-RELATED = 1 << 5
-SHARE = 1 << 6
-PROMO = 1 << 7
-POPUP = 1 << 8
-BYLINE = 1 << 9
-CAPTION = 1 << 10
-FORM = 1 << 11
-HIDDEN = 1 << 12
-CARD = 1 << 13
-QUOTE = 1 << 14
-MAIN = 1 << 15
-ARTICLE = 1 << 16
-BODY = 1 << 17
-SILENT = 1 << 18  # never text: a permalink sign, a line number, a label for screen readers
+NAV: Final = 1 << 0
+FOOTER: Final = 1 << 1
+HEADER: Final = 1 << 2
+ASIDE: Final = 1 << 3
+COMMENTS: Final = 1 << 4
+RELATED: Final = 1 << 5
+SHARE: Final = 1 << 6
+PROMO: Final = 1 << 7
+POPUP: Final = 1 << 8
+BYLINE: Final = 1 << 9
+CAPTION: Final = 1 << 10
+FORM: Final = 1 << 11
+HIDDEN: Final = 1 << 12
+CARD: Final = 1 << 13
+QUOTE: Final = 1 << 14
+MAIN: Final = 1 << 15
+ARTICLE: Final = 1 << 16
+BODY: Final = 1 << 17
+SILENT: Final = 1 << 18  # never text: a permalink sign, a line number, a label for screen readers
 # These come from tags alone.
-HEADING = 1 << 19
-ITEM = 1 << 20
-CELL = 1 << 21
-DEFINITION = 1 << 22
-BUTTON = 1 << 23
-NOSCRIPT = 1 << 24
+HEADING: Final = 1 << 19
+ITEM: Final = 1 << 20
+CELL: Final = 1 << 21
+DEFINITION: Final = 1 << 22
+BUTTON: Final = 1 << 23
+NOSCRIPT: Final = 1 << 24
 # These say how an element is read and written.
-FORMULA = 1 << 25
-LISTING = 1 << 26
-NOTE = 1 << 27  # a box with a note or a warning
-TABS = 1 << 28  # a row of tabs' labels
-PANEL = 1 << 29  # of a tab
-LABEL = 1 << 30  # of a tab, an accordion or a listing
-FOLDED = 1 << 31  # hidden, if at all, only until a click
-STRUCK = 1 << 32
-RAISED = 1 << 33
-LOWERED = 1 << 34
-FOOTNOTE = 1 << 35  # its mark in the text
-PICTURE = 1 << 36  # a cell's text that a picture stood for
-CONSENT = 1 << 37  # a notice about cookies, which only its words give away
-ANCHOR = 1 << 38  # a heading that links to its own place
-POST = 1 << 39  # named like a message in a discussion
-THREAD = 1 << 40  # named like a discussion
-NO_TEASER = 1 << 41  # a heading that links to its own page, or to another site
-NUDGED = 1 << 42  # set a little apart, which makes a power or cents of digits, and nothing of words
-OVERLINED = 1 << 43
+FORMULA: Final = 1 << 25
+LISTING: Final = 1 << 26
+NOTE: Final = 1 << 27  # a box with a note or a warning
+TABS: Final = 1 << 28  # a row of tabs' labels
+PANEL: Final = 1 << 29  # of a tab
+LABEL: Final = 1 << 30  # of a tab, an accordion or a listing
+FOLDED: Final = 1 << 31  # hidden, if at all, only until a click
+STRUCK: Final = 1 << 32
+RAISED: Final = 1 << 33
+LOWERED: Final = 1 << 34
+FOOTNOTE: Final = 1 << 35  # its mark in the text
+PICTURE: Final = 1 << 36  # a cell's text that a picture stood for
+CONSENT: Final = 1 << 37  # a notice about cookies, which only its words give away
+ANCHOR: Final = 1 << 38  # a heading that links to its own place
+POST: Final = 1 << 39  # named like a message in a discussion
+THREAD: Final = 1 << 40  # named like a discussion
+NO_TEASER: Final = 1 << 41  # a heading that links to its own page, or to another site
+NUDGED: Final = (
+    1 << 42
+)  # set a little apart, which makes a power or cents of digits, and nothing of words
+OVERLINED: Final = 1 << 43
 
-NAMES = {
+NAMES: Final = {
     NAV: "nav",
     FOOTER: "footer",
     HEADER: "header",
@@ -79,14 +82,16 @@ NAMES = {
     FOLDED: "folded",
     POST: "post",
 }
-HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
+HEADINGS: Final = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 
-CLUTTER = NAV | FOOTER | ASIDE | COMMENTS | RELATED | SHARE | PROMO | POPUP | BYLINE | CAPTION
-UNSEEN = HIDDEN | CONSENT
-BLOCKS_ONLY = NOTE | TABS | LISTING
-CONTENT = MAIN | ARTICLE | BODY
+CLUTTER: Final = (
+    NAV | FOOTER | ASIDE | COMMENTS | RELATED | SHARE | PROMO | POPUP | BYLINE | CAPTION
+)
+UNSEEN: Final = HIDDEN | CONSENT
+BLOCKS_ONLY: Final = NOTE | TABS | LISTING
+CONTENT: Final = MAIN | ARTICLE | BODY
 
-BY_TAG = {
+BY_TAG: Final = {
     **dict.fromkeys(HEADINGS, HEADING),
     "li": ITEM,
     "td": CELL,
@@ -108,7 +113,7 @@ BY_TAG = {
     "main": MAIN,
     "article": ARTICLE,
 }
-_BY_ROLE = {
+_BY_ROLE: Final = {
     "navigation": SILENT,
     "menu": SILENT,
     "menubar": SILENT,
@@ -127,7 +132,7 @@ _BY_ROLE = {
     "math": FORMULA,
     "doc-noteref": FOOTNOTE,
 }
-_WORDS = {
+_WORDS: Final = {
     NAV: "nav navbar navigation navheader navfooter menu menus submenu megamenu breadcrumb "
     "breadcrumbs pagination pager paging toolbar dropdown toc skip filter filters facet facets "
     "prev previous next search topbar",
@@ -152,15 +157,15 @@ _WORDS = {
     POST: "post posts reply message msg postbody postbit floor",
     THREAD: "forum forums thread threads topic discussion question answers",
 }
-_BY_WORD = {word: hint for hint, words in _WORDS.items() for word in words.split()}
+_BY_WORD: Final = {word: hint for hint, words in _WORDS.items() for word in words.split()}
 _BY_WORD["answer"] = FOLDED | POST | THREAD  # in a list of questions, or in a discussion
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_BODIES = frozenset(
+_WORD: Final = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_BODIES: Final = frozenset(
     owner + part
     for owner in ("article", "entry", "post", "story", "blog", "message", "news")
     for part in ("body", "content", "text")
 ) | {"productdescription", "richtext", "markdown", "prose", "wysiwyg"}
-_WHOLE_NAMES = {
+_WHOLE_NAMES: Final = {
     SILENT: "headerlink hash-link header-anchor doc-anchor anchor-link anchorlink lineno linenos "
     "line-numbers-wrapper line-numbers-rows sr-only visually-hidden visuallyhidden offscreen "
     "screen-reader-text screen-reader-only screenreader-only element-invisible show-for-sr "
@@ -183,12 +188,14 @@ _WHOLE_NAMES = {
     NUDGED: "cents price-cents price-decimal",
     FOOTNOTE: "footnote-ref footnote-reference footnote-anchor footnoteRef",
 }
-_BY_WHOLE_NAME = {name: hint for hint, names in _WHOLE_NAMES.items() for name in names.split()}
-_SILENT_IDS = frozenset(["siteSub", "contentSub", "jump-to-nav"])
-_SHOWN_AT_TIMES = re.compile(
+_BY_WHOLE_NAME: Final = {
+    name: hint for hint, names in _WHOLE_NAMES.items() for name in names.split()
+}
+_SILENT_IDS: Final = frozenset(["siteSub", "contentSub", "jump-to-nav"])
+_SHOWN_AT_TIMES: Final = re.compile(
     r"(?:\b(?:sm|md|lg|xl)-|:)(?:block|flex|inline|grid|table|not-sr-only)"
 )
-_BY_STYLE = (
+_BY_STYLE: Final = (
     (HIDDEN, re.compile(r"(?:^|;)(?:display:none|visibility:hidden)")),
     (
         SILENT,  # clipped to nothing, or moved off the screen
@@ -204,13 +211,18 @@ _BY_STYLE = (
     (NUDGED, re.compile(r"vertical-align:(?:(?:text-)?top|[0.]*[1-9])|(?:^|;)top:-[0.]*[1-9]")),
     (LOWERED, re.compile(r"vertical-align:sub\b")),
 )
-_INVISIBLE_INK = re.compile(r"(?:^|;)(?:font-size:0(?:px|pt|em)?|opacity:0)(?:;|!|$)")
+_INVISIBLE_INK: Final = re.compile(r"(?:^|;)(?:font-size:0(?:px|pt|em)?|opacity:0)(?:;|!|$)")
 # These describe a page's topic or its state, not the element: "tag-video", "has-sidebar".
-_NOT_A_PURPOSE = ("tag-", "category-", "has-", "no-", "with-", "is-", "format-", "sig-")
-_NAMED_BY_TITLE = HEADINGS | {"section", "dt", "a", "span"}
-_SECTIONS = frozenset(["section", "sect1", "sect2", "sect3", "refsect1", "refsect2"])
-_ONLY_BY_CLASS = SILENT | FORMULA | LISTING | NOTE | STRUCK | RAISED | LOWERED | FOOTNOTE | NUDGED
-_LONGEST_NAMES = 300  # keeps the caches small
+_NOT_A_PURPOSE: Final = ("tag-", "category-", "has-", "no-", "with-", "is-", "format-", "sig-")
+_NAMED_BY_TITLE: Final = HEADINGS | {"section", "dt", "a", "span"}
+_SECTIONS: Final = frozenset(["section", "sect1", "sect2", "sect3", "refsect1", "refsect2"])
+_ONLY_BY_CLASS: Final = (
+    SILENT | FORMULA | LISTING | NOTE | STRUCK | RAISED | LOWERED | FOOTNOTE | NUDGED
+)
+_LONGEST_NAMES: Final = 300  # keeps the caches small
+# A dictionary takes half the memory of an lru_cache.
+_KNOWN_NAMES: Final[dict[str, int]] = {}
+_MAX_KNOWN_NAMES: Final = 170_000  # the templates of the many sites that are crawled at once
 
 
 def hints_of(tag: str, attributes: dict[str, str | None]) -> int:
@@ -252,17 +264,26 @@ def _hints_of_style(style: str, is_inline: bool) -> int:
     return hints
 
 
-@lru_cache(maxsize=65_536)  # the templates of the many sites that are crawled at once
 def _hints_of_names(names: str) -> int:
+    known = _KNOWN_NAMES.get(names)
+    if known is not None:
+        return known
     hints = 0
     for name in names.split():
-        hints |= _hints_of_name(name)
+        known = _KNOWN_NAMES.get(name)
+        hints |= _remembered(name, _hints_of_name(name)) if known is None else known
     if hints & (HIDDEN | SILENT) and _SHOWN_AT_TIMES.search(names):
-        return hints & ~(HIDDEN | SILENT)
+        hints &= ~(HIDDEN | SILENT)
+    return _remembered(names, hints)
+
+
+def _remembered(names: str, hints: int) -> int:
+    if len(_KNOWN_NAMES) >= _MAX_KNOWN_NAMES:
+        _KNOWN_NAMES.clear()
+    _KNOWN_NAMES[names] = hints
     return hints
 
 
-@lru_cache(maxsize=65_536)  # the templates of the many sites that are crawled at once
 def _hints_of_name(name: str) -> int:
     if name in _BY_WHOLE_NAME:
         return _BY_WHOLE_NAME[name]
@@ -276,9 +297,8 @@ def _hints_of_name(name: str) -> int:
     hints = 0
     previous = ""
     for word in words:
-        if word in _BY_WORD:
-            hints |= _BY_WORD[word]
-        if word in _BODIES or previous + word in _BODIES:
+        hints |= _BY_WORD.get(word, 0)
+        if word in _BODIES or (previous and previous + word in _BODIES):
             hints |= BODY
         elif word == "content" and previous in ("main", "page"):
             hints |= MAIN

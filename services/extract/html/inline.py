@@ -1,55 +1,58 @@
 """The half of the walk that gathers a run of inline text, until a block ends it."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from typing import Final
 
 from selectolax.lexbor import LexborNode
 
 from spotcrawl.services.extract.html import hints as h
 from spotcrawl.services.extract.html import marks, pictures, runs
 from spotcrawl.services.extract.html.formulas import formula_in, formula_in_image, formula_in_script
-from spotcrawl.services.extract.html.links import Linking
+from spotcrawl.services.extract.html.links import Attributes, Linking
 from spotcrawl.services.extract.html.regions import Block, Region
 
-_SKIPPED = frozenset(
+_SKIPPED: Final = frozenset(
     {"style", "template", "svg", "canvas", "iframe", "object", "embed", "audio", "video", "select"}
     | {"textarea", "source", "link", "meta", "title", "map", "noframes", "datalist", "rt", "rp"}
-    | {"rtc", "-comment"}
+    | {"rtc", "-comment", ""}
 )
-_INLINE = frozenset(
+_COMMON_BLOCKS: Final = frozenset(["div", "li", "p", "ul", "td", "h2", "h3"])  # decided first
+_INLINE: Final = frozenset(
     {"a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em"}
     | {"font", "i", "ins", "kbd", "label", "mark", "nobr", "q", "ruby", "s", "samp", "small"}
     | {"span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr", "rb", "rbc"}
     | {"picture", "output", "slot"}
 )
-_FORMULAS = frozenset(["math", "mjx-container", "math-renderer", "m:math", "mml:math"])
-_MARKS = h.STRUCK | h.RAISED | h.LOWERED | h.NUDGED | h.OVERLINED | h.FOOTNOTE
-_UNUSUAL = h.SILENT | h.HIDDEN | h.FORMULA | _MARKS
-_BY_TAG = {
+_FORMULAS: Final = frozenset(["math", "mjx-container", "math-renderer", "m:math", "mml:math"])
+_MARKS: Final = h.STRUCK | h.RAISED | h.LOWERED | h.NUDGED | h.OVERLINED | h.FOOTNOTE
+_UNUSUAL: Final = h.SILENT | h.HIDDEN | h.FORMULA | _MARKS
+_BY_TAG: Final = {
     "time": h.BYLINE,
     "sup": h.RAISED,
     "sub": h.LOWERED,
     **dict.fromkeys(("del", "s", "strike"), h.STRUCK),
 }
-_PERMALINKS = frozenset(["#", "¶", "§", "🔗", "↩", "↩︎", "↑"])
-_SPOKEN_OPERATORS = {"+": " ", "/": "/"}  # they join the parts of a stacked fraction
-_SYMBOL = 2  # letters; a longer word with nothing before it is no power or index
-_DEEPEST = 150  # what is deeper is read as flat text, which bounds the recursion
-
-Enter = Callable[[LexborNode, str, bool, int], None]
+_PERMALINKS: Final = frozenset(["#", "¶", "§", "🔗", "↩", "↩︎", "↑"])
+_SPOKEN_OPERATORS: Final = {"+": " ", "/": "/"}  # they join the parts of a stacked fraction
+_SYMBOL: Final = 2  # letters; a longer word with nothing before it is no power or index
+_DEEPEST: Final = 150  # what is deeper is read as flat text, which bounds the recursion
 
 
-class InlineWalk:
-    """`enter` is called for each element that is not inline, and may walk on inside it."""
+class InlineWalk(ABC):
+    """A base class, since a callback would make a cycle and leave each page to the collector."""
 
-    def __init__(self, region: Region, linking: Linking, enter: Enter) -> None:
+    def __init__(self, region: Region, linking: Linking) -> None:
         self.region = region  # the one that is being walked
         self.blocks: list[Block] = []
         self.images: list[tuple[int, Block]] = []  # that stand alone, with the next block's index
         self.pieces: list[str] = []
         self._linking = linking
-        self._enter = enter
         self._linked = 0
         self._hints = 0
+
+    @abstractmethod
+    def _enter(self, node: LexborNode, tag: str, in_link: bool, depth: int) -> None:
+        """Called for each element that is not inline. It may walk on inside it."""
 
     def walk(self, parent: LexborNode, in_link: bool, depth: int) -> None:
         pieces = self.pieces
@@ -59,15 +62,17 @@ class InlineWalk:
             return
         node = parent.first_child
         while node is not None:  # a third quicker than iter()
-            text = node.text_content
+            text: str | None = node.text_content
             if text is not None:
                 if pieces or not text.isspace():
                     pieces.append(text)
                     if in_link:
                         self._linked += len(text.strip()) + 1
-            elif (tag := node.tag) in _INLINE:
+            elif (tag := _tag_of(node)) in _COMMON_BLOCKS:
+                self._enter(node, tag, in_link, depth + 1)
+            elif tag in _INLINE:
                 self._inline(node, tag, in_link, depth + 1)
-            elif tag in _SKIPPED or tag is None:
+            elif tag in _SKIPPED:
                 pass
             elif tag == "br":
                 if pieces:
@@ -111,7 +116,7 @@ class InlineWalk:
 
     def _inline(self, node: LexborNode, tag: str, in_link: bool, depth: int) -> None:
         first = node.first_child
-        attributes = node.attributes
+        attributes: Attributes = node.attributes
         hints = _BY_TAG.get(tag, 0)
         if attributes and (len(attributes) > 1 or "href" not in attributes):
             hints |= h.hints_of(tag, attributes) & ~h.BLOCKS_ONLY
@@ -216,7 +221,7 @@ class InlineWalk:
                 _, block.markdown = runs.plain_and_markdown([runs.linked(block.text, target)])
 
     def _image(self, node: LexborNode) -> None:
-        attributes = node.attributes
+        attributes: Attributes = node.attributes
         if formula := formula_in_image(attributes, self.region.hints & h.FORMULA > 0):
             self.add_formula(formula)
             return
@@ -260,6 +265,10 @@ class InlineWalk:
         if in_link:
             self._linked += len(span)
         return True
+
+
+def _tag_of(node: LexborNode) -> str:
+    return node.tag or ""
 
 
 def _is_in_sentence(node: LexborNode, tag: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from enum import StrEnum
 from itertools import compress
+from typing import Final
 
 from spotcrawl.services.extract.html import hints as h
 from spotcrawl.services.extract.html.choice import Choice
@@ -11,33 +12,33 @@ from spotcrawl.services.extract.html.metadata import Declared
 from spotcrawl.services.extract.html.regions import Block, Region, is_headline
 from spotcrawl.services.extract.html.survey import Survey
 
-_LISTING_ADDRESS = re.compile(
+_LISTING_ADDRESS: Final = re.compile(
     r"/(?:tags?|categor(?:y|ies)|authors?|archives?|labels?|series)(?:/[^/]*[^/\d][^/]*)?"
     r"(?:/|\.html?|/index\.\w+)?$"
     r"|/page/\d+/?$|/(?:19|20)\d\d(?:/\d\d)?/?$|[/=]Category:|[?&](?:cat|tag|paged|s)=",
     re.IGNORECASE,
 )
-_LISTING_TITLE = re.compile(
+_LISTING_TITLE: Final = re.compile(
     r"^(?:tags?|categor(?:y|ies)|archives?|all posts|posts|index|site ?map)(?::|$| for )"
     r"|\b(?:posts?|articles?|docs?|entries) (?:tagged|by|in category)\b|\barchives(?::|$)"
     r"|^index of /|^directory listing for|^search results"
     r"|^(?:标签|分类|归档|タグ|カテゴリー?)[:：]",
     re.IGNORECASE,
 )
-_LISTING_CLASSES = frozenset(
+_LISTING_CLASSES: Final = frozenset(
     "archive category tag list blog search-results taxonomy kind-term kind-taxonomy".split()
 )
-_LISTING_TYPES = re.compile(r'"@type"\s*:\s*\[?\s*"(?:CollectionPage|SearchResultsPage)')
-_READ_ON = re.compile(
+_LISTING_TYPES: Final = re.compile(r'"@type"\s*:\s*\[?\s*"(?:CollectionPage|SearchResultsPage)')
+_READ_ON: Final = re.compile(
     r"(?:read (?:more|on)|continue reading|weiterlesen|阅读全文)\b", re.IGNORECASE
 )
-_LONGEST_READ_ON = 30
-_MOSTLY_LINKS = 0.6  # of a block's text
-_MANY = 3
+_LONGEST_READ_ON: Final = 30
+_MOSTLY_LINKS: Final = 0.6  # of a block's text
+_MANY: Final = 3
 # Characters of a page's own, beside what it lists. A short story is still a story.
-_LONGEST_INTRODUCTION = {"story": 100, "thread": 100, "other": 800}
-_LONGEST_BESIDE_SIGN = 1000
-_MAX_OWN_SHARE = 0.25
+_LONGEST_INTRODUCTION: Final = {"story": 100, "thread": 100, "other": 800}
+_LONGEST_BESIDE_SIGN: Final = 1000
+_MAX_OWN_SHARE: Final = 0.25
 
 
 class Kind(StrEnum):

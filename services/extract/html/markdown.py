@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Final
 
 from spotcrawl.services.extract.html.hints import HEADINGS, NOTE
 from spotcrawl.services.extract.html.regions import Block, Region
 
-_STRUCTURES = HEADINGS | {"ul", "ol", "li", "blockquote", "table", "tr", "td", "th"}
-_NOTE_TAGS = frozenset(["div", "aside", "section", "details", "p"])
-_WIDEST = 40  # spans stop adding empty cells at this column
-_LONGEST_CELL = 1500  # a table with a longer cell is a page's layout
-_MAX_LEVELS = 24  # of structures inside structures
-_FALSE_MARKUP = re.compile(r"^(?=#{1,6} |```|~~~)", re.MULTILINE)
-_BACKTICKS = re.compile("`{3,}")
+_STRUCTURES: Final = HEADINGS | {"ul", "ol", "li", "blockquote", "table", "tr", "td", "th"}
+_NOTE_TAGS: Final = frozenset(["div", "aside", "section", "details", "p"])
+_WIDEST: Final = 40  # spans stop adding empty cells at this column
+_LONGEST_CELL: Final = 1500  # a table with a longer cell is a page's layout
+_MAX_LEVELS: Final = 24  # of structures inside structures
+_FALSE_MARKUP: Final = re.compile(r"^(?=#{1,6} |```|~~~)", re.MULTILINE)
+_BACKTICKS: Final = re.compile("`{3,}")
 
 # A block, after the structures that hold it, outermost first.
 Placed = tuple[tuple[Region, ...], Block]
@@ -21,18 +22,20 @@ Placed = tuple[tuple[Region, ...], Block]
 
 def markdown_of(blocks: list[Block]) -> str:
     known: dict[Region, tuple[Region, ...]] = {}
+    return _flow([(_structures(block.region, known), block) for block in blocks], 0)
 
-    def structures(region: Region | None) -> tuple[Region, ...]:
-        if region is None:
-            return ()
-        if region not in known:
-            outer = structures(region.parent)
-            is_structure = region.tag in _STRUCTURES or _is_note(region, outer)
-            counts = is_structure and len(outer) < _MAX_LEVELS
-            known[region] = (*outer, region) if counts else outer
-        return known[region]
 
-    return _flow([(structures(block.region), block) for block in blocks], 0)
+def _structures(
+    region: Region | None, known: dict[Region, tuple[Region, ...]]
+) -> tuple[Region, ...]:
+    if region is None:
+        return ()
+    if region not in known:
+        outer = _structures(region.parent, known)
+        is_structure = region.tag in _STRUCTURES or _is_note(region, outer)
+        counts = is_structure and len(outer) < _MAX_LEVELS
+        known[region] = (*outer, region) if counts else outer
+    return known[region]
 
 
 def _is_note(region: Region, outer: tuple[Region, ...] = ()) -> bool:
@@ -103,7 +106,7 @@ def _list(placed: list[Placed], level: int) -> str:
             lines.append(marker + first)
         else:  # what stands between items belongs to the one before it
             rest = _flow(part, level, True).split("\n")
-        lines += (line and indent + line for line in rest)
+        lines += [line and indent + line for line in rest]
     return "\n".join(lines)
 
 

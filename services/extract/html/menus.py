@@ -1,18 +1,19 @@
 """Menus and teasers that no name gives away. Beside a short text, their mass makes them likely."""
 
 from itertools import compress
+from typing import Final
 
 from spotcrawl.services.extract.html import hints as h
 from spotcrawl.services.extract.html.regions import Region
 from spotcrawl.services.extract.html.survey import Survey
 
-_ONLY_A_LINK = 0.9
-_FEWEST_LINKS = 3
-_LONGEST_ENTRY = 50  # a longer link is a headline
-_LEAST_CHANCE = 0.1
-_SHORT_TEXT = 500  # characters of prose
+_ONLY_A_LINK: Final = 0.9
+_FEWEST_LINKS: Final = 3
+_LONGEST_ENTRY: Final = 50  # a longer link is a headline
+_LEAST_CHANCE: Final = 0.1
+_SHORT_TEXT: Final = 500  # characters of prose
 # The prose under a title that is a text of its own, and not the introduction to a list.
-_OWN_TEXT = {"story": 100, "other": 1000}
+_OWN_TEXT: Final = {"story": 100, "other": 1000}
 
 
 def drop_menus(survey: Survey, keep: list[bool], chances: list[float]) -> None:
@@ -65,5 +66,5 @@ def _is_text(survey: Survey, index: int) -> bool:
 def _home_of(survey: Survey, first: int, last: int) -> Region:
     """The page's <main> or <article> around these blocks, or else the smallest box around them."""
     holders = [r for r in survey.outline.regions if r.start <= first and last < r.end]
-    boxes = (region for region in holders if region.tag in ("div", "td", "section", "body"))
-    return next((region for region in holders if region.hints & h.CONTENT), None) or next(boxes)
+    boxes = [region for region in holders if region.tag in ("div", "td", "section", "body")]
+    return next((region for region in holders if region.hints & h.CONTENT), boxes[0])

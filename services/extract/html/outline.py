@@ -1,12 +1,14 @@
 """One walk over the lexbor tree, which leaves its text as blocks inside nested regions."""
 
+from typing import Final
+
 from selectolax.lexbor import LexborNode
 
 from spotcrawl.services.extract.html import hints as h
 from spotcrawl.services.extract.html.code_languages import is_label, language_named
 from spotcrawl.services.extract.html.formulas import formula_in
 from spotcrawl.services.extract.html.inline import InlineWalk
-from spotcrawl.services.extract.html.links import Linking
+from spotcrawl.services.extract.html.links import Attributes, Linking
 from spotcrawl.services.extract.html.listings import (
     Listing,
     is_gutter,
@@ -19,41 +21,39 @@ from spotcrawl.services.extract.html.pictures import words_for_cell
 from spotcrawl.services.extract.html.regions import Block, Region
 from spotcrawl.services.extract.html.tabs import labels_of_panels
 
-_UNUSUAL_TAGS = frozenset(["pre", "table", "ol", "ul"])
-_UNUSUAL_HINTS = h.FORMULA | h.LISTING | h.STRUCK | h.CELL
-_NO_CODE_LABELS = h.HEADINGS | {"p", "li", "dt", "dd", "td", "th", "summary", "body", "pre"}
-_MAX_CODE_LABELS = 3
+_UNUSUAL_TAGS: Final = frozenset(["pre", "table", "ol", "ul"])
+_UNUSUAL_HINTS: Final = h.FORMULA | h.LISTING | h.STRUCK | h.CELL
+_NO_CODE_LABELS: Final = h.HEADINGS | {"p", "li", "dt", "dd", "td", "th", "summary", "body", "pre"}
+_MAX_CODE_LABELS: Final = 3
+_PATH_BITS: Final = (1 << 60) - 1  # a larger number would be an object in compiled code too
 
 
-class Outline:
+class Outline(InlineWalk):
     """`regions` holds those that have text, each after all that are inside it."""
 
     def __init__(self, body: LexborNode, linking: Linking = Linking()) -> None:  # noqa: B008
-        self.root = Region("body", 0, None, 0, 0, 0, body.attributes)
-        self._text = InlineWalk(self.root, linking, self._enter)
-        self._linking = linking
-        self.blocks = self._text.blocks
-        self.images = self._text.images
+        root = Region("body", 0, None, 0, 0, 0, body.attributes)
+        super().__init__(root, linking)
+        self.root = root
         self.regions: list[Region] = []
         self._numbering: Numbering | None = None
         self._tab_labels: dict[int, str] = {}  # by the `mem_id` of panels that are still to come
         self._controlled: set[str | None] = set()  # the ids of what a button opens
-        self._text.walk(body, False, 0)
-        self._text.end_block()
+        self.walk(body, False, 0)
+        self.end_block()
         self.root.end = len(self.blocks)
         self.regions.append(self.root)
 
     def _enter(self, node: LexborNode, tag: str, in_link: bool, depth: int) -> None:
-        text = self._text
-        outer = text.region
-        if text.pieces:
+        outer = self.region
+        if self.pieces:
             if tag == "button" and outer.hints & h.HEADING:  # "Copy link"
                 return
-            text.end_block()
+            self.end_block()
         if node.first_child is None and outer.tag != "tr" and tag != "li":
             return
         blocks = self.blocks
-        attributes = node.attributes
+        attributes: Attributes = node.attributes
         hints = h.BY_TAG.get(tag, 0)
         names = ""
         if attributes:
@@ -61,10 +61,8 @@ class Outline:
             names = attributes.get("class") or ""
         if hints & h.SILENT or (tag == "ul" and hints & h.NAV):
             return
-        path = hash(
-            (outer.path, tag, "" if tag == "p" else names.partition(" ")[0].rstrip("0123456789"))
-        )
-        region = text.region = Region(tag, hints, outer, path, len(blocks), 0, attributes)
+        path = _path_of(outer.path, tag, names)
+        region = self.region = Region(tag, hints, outer, path, len(blocks), 0, attributes)
         if tag == "li" and self._numbering and not hints & h.HIDDEN:
             region.marker = self._numbering.count(attributes)
         if self._tab_labels and node.mem_id in self._tab_labels:
@@ -72,10 +70,10 @@ class Outline:
         if tag in _UNUSUAL_TAGS or hints & _UNUSUAL_HINTS:
             self._read_unusual(node, region, in_link, depth)
         else:
-            text.walk(node, in_link, depth)
-            if text.pieces:
-                text.end_block()
-        text.region = outer
+            self.walk(node, in_link, depth)
+            if self.pieces:
+                self.end_block()
+        self.region = outer
         region.end = len(blocks)
         if region.end > region.start:
             self.regions.append(region)
@@ -83,12 +81,10 @@ class Outline:
             outer.cells = outer.cells or []
             outer.cells.append(region)
 
-    def _hints_of(
-        self, node: LexborNode, tag: str, attributes: dict[str, str | None], hints: int
-    ) -> int:
+    def _hints_of(self, node: LexborNode, tag: str, attributes: Attributes, hints: int) -> int:
         """Those of the element's attributes, corrected by its place."""
         hints |= h.hints_of(tag, attributes)
-        outer = self._text.region
+        outer = self.region
         if hints & h.TABS and (labels := labels_of_panels(node)):
             self._tab_labels |= labels
             return h.SILENT
@@ -103,12 +99,12 @@ class Outline:
             return hints & ~h.ASIDE
         return hints
 
-    def _can_be_opened(self, node: LexborNode, attributes: dict[str, str | None]) -> bool:
+    def _can_be_opened(self, node: LexborNode, attributes: Attributes) -> bool:
         """Whether a tab or a button shows a hidden element, or a script as the page loads."""
         name = attributes.get("id") or ""
         if name in self._controlled or name.startswith("S:") or node.mem_id in self._tab_labels:
             return True
-        if len(self.blocks) == self._text.region.start:
+        if len(self.blocks) == self.region.start:
             return False
         before = self.blocks[-1].region
         return bool((before.hints | (before.parent or before).hints) & (h.BUTTON | h.LABEL))
@@ -119,17 +115,19 @@ class Outline:
             self._add_label(f"**{label}**")
 
     def _add_label(self, label: str) -> None:
-        outer = self._text.region
+        outer = self.region
         start = len(self.blocks)
-        region = Region("label", h.LABEL, outer, hash((outer.path, "label")), start, start + 1, {})
+        region = Region(
+            "label", h.LABEL, outer, _path_of(outer.path, "-label", ""), start, start + 1, {}
+        )
         self.blocks.append(Block(label, region))
         self.regions.append(region)
 
     def _read_unusual(self, node: LexborNode, region: Region, in_link: bool, depth: int) -> None:
         tag = region.tag
         if region.hints & h.FORMULA and (formula := formula_in(node)) is not None:
-            self._text.add_formula(formula)
-            self._text.end_block()
+            self.add_formula(formula)
+            self.end_block()
         elif tag == "pre" or (region.hints & h.LISTING and node.css_first("div.line")):
             self._add_listing(listing_of(node), region)
         elif tag == "table" and (listing := listing_in_table(node)):
@@ -139,8 +137,8 @@ class Outline:
             outer_numbering = self._numbering
             if tag in ("ol", "ul"):
                 self._numbering = Numbering(node, region.attributes) if tag == "ol" else None
-            self._text.walk(node, in_link, depth)
-            self._text.end_block()
+            self.walk(node, in_link, depth)
+            self.end_block()
             self._numbering = outer_numbering
             if region.hints & h.CELL and len(self.blocks) == region.start and node.first_child:
                 self._add_pictured(node, region)
@@ -199,3 +197,12 @@ class Outline:
         while unclosed and unclosed.start > count:
             unclosed.start = count
             unclosed = unclosed.parent
+
+
+def _path_of(outer: int, tag: str, names: str) -> int:
+    """From the tag and the first class, less its number. Paragraphs are all alike."""
+    name = ""
+    if names and tag != "p":
+        space = names.find(" ")
+        name = (names if space < 0 else names[:space]).rstrip("0123456789")
+    return hash((outer, tag, name)) & _PATH_BITS

@@ -6,17 +6,18 @@ never holds.
 """
 
 import re
+from typing import Final
 
 from spotcrawl.services.extract.html.marks import with_fractions
 
-BREAK = "\0"  # the parser lets no NUL into text
+BREAK: Final = "\0"  # the parser lets no NUL into text
 
-_MARKDOWN = "\ud800"
-_PLAIN = "\ud801"
-_END = "\ud802"
-_ONLY_MARKDOWN = re.compile(f"{_MARKDOWN}[^{_END}]*{_END}|[{_PLAIN}{_END}]")
-_ONLY_PLAIN = re.compile(f"{_PLAIN}[^{_END}]*{_END}|[{_MARKDOWN}{_END}]")
-_BRACKET_OR_MARKUP = re.compile(
+_MARKDOWN: Final = chr(0xD800)
+_PLAIN: Final = chr(0xD801)
+_END: Final = chr(0xD802)
+_ONLY_MARKDOWN: Final = re.compile(f"{_MARKDOWN}[^{_END}]*{_END}|[{_PLAIN}{_END}]")
+_ONLY_PLAIN: Final = re.compile(f"{_PLAIN}[^{_END}]*{_END}|[{_MARKDOWN}{_END}]")
+_BRACKET_OR_MARKUP: Final = re.compile(
     rf"{_MARKDOWN}[^{_END}]*{_END}|{_PLAIN}[^{_END}]*{_END}|`[^`]*`|[\[\]]"
 )
 
@@ -52,7 +53,9 @@ def plain_and_markdown(pieces: list[str]) -> tuple[str, str]:
 
 
 def _tidy(text: str) -> str:
-    text = " ".join(text.replace("\u200b", "").split())
+    text = text.strip()
+    if not text.isprintable() or "  " in text:  # of all white space, only " " is printable
+        text = " ".join(text.replace("\u200b", "").split())
     if "_" in text and "^" in text and "$" not in text:
         text = with_fractions(text)
     if BREAK in text:

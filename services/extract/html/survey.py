@@ -2,24 +2,26 @@
 
 from collections import Counter, defaultdict
 from itertools import accumulate
+from typing import Final
 
 from spotcrawl.services.extract.fields import one_line
 from spotcrawl.services.extract.html import hints as h
 from spotcrawl.services.extract.html.genres import genre_of
 from spotcrawl.services.extract.html.metadata import Declared
 from spotcrawl.services.extract.html.outline import Outline
-from spotcrawl.services.extract.html.regions import Block, Region
+from spotcrawl.services.extract.html.regions import Block, Region, running_sums
+from spotcrawl.services.extract.html.wording import has_any
 
-_LABEL = 30  # characters; a block no longer than this holds no prose
-_CLUTTER_PROSE = 0.1  # what prose counts for inside clutter
-_TEASER_PROSE = 0.2
-_LONGEST_TEASER = 700
-_WHOLE_TEXT = 1500  # a block this long has <br> between its paragraphs
-_CORE_SHARE = 0.55
-_DESCRIPTIONS = ("description", "og:description")
-_QUOTE_LENGTH = 24
+_LABEL: Final = 30  # characters; a block no longer than this holds no prose
+_CLUTTER_PROSE: Final = 0.1  # what prose counts for inside clutter
+_TEASER_PROSE: Final = 0.2
+_LONGEST_TEASER: Final = 700
+_WHOLE_TEXT: Final = 1500  # a block this long has <br> between its paragraphs
+_CORE_SHARE: Final = 0.55
+_DESCRIPTIONS: Final = ("description", "og:description")
+_QUOTE_LENGTH: Final = 24
 # A region that wraps much of the page is not what these say: "layout-sidebar", a <form>.
-_VOID_ON_WRAPPERS = (
+_VOID_ON_WRAPPERS: Final = (
     h.CLUTTER
     | h.HEADER
     | h.FORM
@@ -33,8 +35,8 @@ _VOID_ON_WRAPPERS = (
     | h.NOTE
     | h.LABEL
 )
-_VOID_AROUND_BODY = h.BYLINE | h.CAPTION | h.HEADER | h.FORM
-_MAY_BE_LONG = h.COMMENTS | h.POPUP | h.FOOTER | h.HIDDEN
+_VOID_AROUND_BODY: Final = h.BYLINE | h.CAPTION | h.HEADER | h.FORM
+_MAY_BE_LONG: Final = h.COMMENTS | h.POPUP | h.FOOTER | h.HIDDEN
 
 
 class Survey:
@@ -52,28 +54,21 @@ class Survey:
         self.thread = thread = self.genre == "thread"
         self.sizes = sizes = [_size(block.text) for block in blocks]
         self.size_before = [0, *accumulate(sizes)]
-        self.linked_before = [
-            0.0,
-            *accumulate([size * block.linked for size, block in zip(sizes, blocks, strict=True)]),
-        ]
-        prose = [
-            max(size * (1 - block.linked) ** 2 - _LABEL, 0.01)
-            for size, block in zip(sizes, blocks, strict=True)
-        ]
-        self.hints = self._inherited_hints([0.0, *accumulate(prose)])
-        self.prose = [
-            amount * _CLUTTER_PROSE if hints & (h.CLUTTER | h.UNSEEN) else amount
-            for amount, hints in zip(prose, self.hints, strict=True)
-        ]
+        self.linked_before = running_sums(
+            [sizes[index] * block.linked for index, block in enumerate(blocks)]
+        )
+        self.prose = [_prose_in(block, sizes[index]) for index, block in enumerate(blocks)]
+        self.hints = self._inherited_hints(running_sums(self.prose))
+        for index, hints in enumerate(self.hints):
+            if hints & (h.CLUTTER | h.UNSEEN):
+                self.prose[index] *= _CLUTTER_PROSE
         self.alike = Counter([region.path for region in outline.regions])
         self.teasers = set() if thread else self._teasers()
         for index in self.teasers:
             self.prose[index] *= _TEASER_PROSE
-        self.prose_before = before = [0.0, *accumulate(self.prose)]
-        self.total = before[-1]
-        most = _CORE_SHARE * self.total
-        holders = (r for r in outline.regions if before[r.end] - before[r.start] > most)
-        self.core = next((r for r in holders if r.end - r.start > 1), outline.root)
+        self.prose_before = running_sums(self.prose)
+        self.total = self.prose_before[-1]
+        self.core = self._core()
         self.lead, self.lead_prose = self._lead()
         self.described = self._described(declared)
 
@@ -86,21 +81,30 @@ class Survey:
         prose = self.prose_before[end] - self.prose_before[start]
         return linked / size, prose / size, prose / self.total
 
+    def _core(self) -> Region:
+        before = self.prose_before
+        most = _CORE_SHARE * self.total
+        for region in self.outline.regions:
+            if region.end - region.start > 1 and before[region.end] - before[region.start] > most:
+                return region
+        return self.outline.root
+
     def _described(self, declared: Declared) -> list[int]:
         """The blocks that a description quotes."""
         descriptions = [one_line(declared.meta.get(name, "")) for name in _DESCRIPTIONS]
-        quotes = {
+        quotes = [
             text[start : start + _QUOTE_LENGTH]
             for text in descriptions
             for start in (0, len(text) // 2)
             if len(text) >= start + _QUOTE_LENGTH
-        }
+        ]
+        quotes = list(set(quotes))
         return [
             index
             for index, block in enumerate(self.outline.blocks)
             if self.prose[index] > 1
             and not self.hints[index] & (h.UNSEEN | h.HEADING)
-            and any(quote in block.text for quote in quotes)
+            and has_any(block.text, quotes)
         ]
 
     def _lead(self) -> tuple[Region, float]:
@@ -153,6 +157,11 @@ class Survey:
                 outer &= ~_VOID_AROUND_BODY
             inherited[region] = outer | hints
         return [inherited[block.region] for block in self.outline.blocks]
+
+
+def _prose_in(block: Block, size: int) -> float:
+    unlinked = 1 - block.linked
+    return max(size * (unlinked * unlinked) - _LABEL, 0.01)
 
 
 def _size(text: str) -> int:

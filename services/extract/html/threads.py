@@ -1,31 +1,33 @@
 """Whether a page is a discussion, whose replies are its text and not comments on it."""
 
 import re
-from itertools import accumulate
+from typing import Final
 
 from spotcrawl.services.extract.html import hints as h
 from spotcrawl.services.extract.html.metadata import Declared
 from spotcrawl.services.extract.html.outline import Outline
-from spotcrawl.services.extract.html.regions import Block, Region, is_headline
+from spotcrawl.services.extract.html.regions import Block, Region, is_headline, running_sums
 
-_THREAD_TYPES = ("DiscussionForumPosting", "QAPage")  # of schema.org
-_THREAD_NAME = re.compile(
+_THREAD_TYPES: Final = ("DiscussionForumPosting", "QAPage")  # of schema.org
+_THREAD_NAME: Final = re.compile(
     r"forum|thread|(?<![a-z])(?:view|page-)?topics?(?![a-z])(?!-[a-z])|question|discussion|bbs"
 )
-_THREAD_ADDRESS = re.compile(
+_THREAD_ADDRESS: Final = re.compile(
     r"//(?:forums?|bbs|discuss\w*|foro)\."
     r"|/(?:threads?|questions?|discussions?|t|topics?)[/-](?:[^?%]*[/.-])?\d{2,}(?![a-z])"
     r"|/forums?(?:/.|-\d)"
     r"|(?:view|show)(?:topic|thread)|/comments/|/status/\d",
     re.IGNORECASE,
 )
-_FORUM_WORD = re.compile(r"\bfor(?:ums?|o)\b|\bbbs\b|форум|论坛|論壇|社区|掲示板", re.IGNORECASE)
-_ARTICLE_TYPES = ("NewsArticle", "BlogPosting", '"Product"')
-_ENOUGH = 2  # signs
-_LABEL = 20  # characters of a block that are no prose
-_MOST = 0.45  # of the prose
-_NEARLY_ALL = 0.8
-_MAX_OPENING_POST = 800  # characters; a longer text above the messages is an article
+_FORUM_WORD: Final = re.compile(
+    r"\bfor(?:ums?|o)\b|\bbbs\b|форум|论坛|論壇|社区|掲示板", re.IGNORECASE
+)
+_ARTICLE_TYPES: Final = ("NewsArticle", "BlogPosting", '"Product"')
+_ENOUGH: Final = 2  # signs
+_LABEL: Final = 20  # characters of a block that are no prose
+_MOST: Final = 0.45  # of the prose
+_NEARLY_ALL: Final = 0.8
+_MAX_OPENING_POST: Final = 800  # characters; a longer text above the messages is an article
 
 
 def is_thread(outline: Outline, declared: Declared) -> bool:
@@ -49,8 +51,8 @@ def is_thread(outline: Outline, declared: Declared) -> bool:
 def _signs_in_layout(outline: Outline) -> int:
     """Most of the prose lies in messages that look alike, and no article stands above them."""
     blocks = outline.blocks
-    prose = (max(len(block.text) * (1 - block.linked) - _LABEL, 0.01) for block in blocks)
-    before = [0.0, *accumulate(prose)]
+    prose = [max(len(block.text) * (1 - block.linked) - _LABEL, 0.01) for block in blocks]
+    before = running_sums(prose)
     total = before[-1]
     alike: dict[int, list[Region]] = {}
     in_thread = 0.0

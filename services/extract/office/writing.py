@@ -24,6 +24,7 @@ _PLACEHOLDER_TITLES = frozenset(["powerpoint presentation", "word document", "un
 class Properties(NamedTuple):
     title: str = ""
     created: str = ""
+    modified: str = ""
     language: str = ""
 
 
@@ -53,6 +54,7 @@ def document_from(
         text=markdown_of(blocks),
         title=title,
         published=date_in(properties.created),
+        modified=date_in(properties.modified),
         language=properties.language,
     )
 

@@ -50,6 +50,11 @@ class Resolver:
             raise LookUpFailed(*entry.failure)
         return entry.addresses
 
+    def last_known(self, hostname: str) -> tuple[str, ...]:
+        """From the cache, however old."""
+        entry = self._entries.get(hostname)
+        return entry.addresses if entry else ()
+
     async def close(self) -> None:
         pending = list(self._pending.values())
         for task in pending:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from spotcrawl.services.fetch.http.body_budget import Claim
 from spotcrawl.topics.records import Page, Result
 
 
@@ -12,3 +13,9 @@ class Attempt:
     body: bytes = b""  # the page's, without its content encoding
     silent: bool = False  # nothing came back: a DNS timeout, no connection, or no answer in time
     no_route: bool = False  # this machine has no network to send the request on
+    claim: Claim | None = None  # on the memory that the body takes
+
+    def drop_body(self) -> None:
+        self.body = b""
+        if self.claim:
+            self.claim.release()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from aiohttp import ClientResponse
 
+from spotcrawl.services.fetch.http.body_budget import FREE_BYTES, Claim
 from spotcrawl.services.fetch.http.failures import REQUEST_ERRORS
 from spotcrawl.services.web.compression import Ending, Unpacked, unpack
 from spotcrawl.services.web.media import SNIFF_BYTES
@@ -19,6 +20,7 @@ async def read_body(
     limit: int,
     check_start: Callable[[bytes], int] | None = None,
     unlabelled_gzip: bool = True,
+    claim: Claim | None = None,
 ) -> Unpacked:
     """`check_start` sees the first decoded bytes early. It gives the limit for them, or raises."""
     encoding = ",".join(response.headers.getall("Content-Encoding", ()))
@@ -28,6 +30,8 @@ async def read_body(
     while size <= limit and (chunk := await response.content.readany()):
         chunks.append(chunk)
         size += len(chunk)
+        if claim:
+            await claim.resize(size)
         if check_start and size >= next_look:
             start = unpack(b"".join(chunks), encoding, SNIFF_BYTES, unlabelled_gzip).body
             next_look = 2 * size
@@ -35,12 +39,19 @@ async def read_body(
                 limit = check_start(start)
                 check_start = None
     data = b"".join(chunks)
+    chunks.clear()
     if check_start:
         short = unpack(data, encoding, SNIFF_BYTES, unlabelled_gzip)
         if short.ending in (Ending.CUT, Ending.CORRUPT):
             return short
         limit = check_start(short.body)
-    unpacked = unpack(data, encoding, limit, unlabelled_gzip)
+    unpacked = unpack(data, encoding, min(limit, FREE_BYTES), unlabelled_gzip)
+    if unpacked.ending is Ending.TOO_LARGE and limit > FREE_BYTES:
+        if claim:
+            await claim.resize(limit)  # only unpacking it tells its size
+        unpacked = unpack(data, encoding, limit, unlabelled_gzip)
+    if claim:
+        await claim.resize(len(unpacked.body))
     if size > limit:
         return Unpacked(unpacked.body, Ending.TOO_LARGE)
     return unpacked

@@ -1,17 +1,21 @@
 """The HTTP client: one request for one task, and a named outcome whatever the server does."""
 
 import asyncio
+import logging
+import os
 import re
 import string
 import time
 import uuid
 from collections.abc import Mapping
+from http import HTTPStatus
 from typing import Self
 from urllib.parse import quote
 
 from aiohttp import ClientResponse
 from msgspec.structs import replace
 
+from spotcrawl.services.fetch.dns.behind_proxy import NamesBehindProxy
 from spotcrawl.services.fetch.dns.name_servers import (
     QUERY_SECONDS,
     LookUpFailed,
@@ -19,10 +23,14 @@ from spotcrawl.services.fetch.dns.name_servers import (
     SystemNames,
 )
 from spotcrawl.services.fetch.dns.resolver import Resolver
+from spotcrawl.services.fetch.http import private
 from spotcrawl.services.fetch.http.attempt import Attempt
 from spotcrawl.services.fetch.http.bodies import drain, read_body
+from spotcrawl.services.fetch.http.body_budget import Claim
 from spotcrawl.services.fetch.http.connections import Connections, Route
-from spotcrawl.services.fetch.http.failures import REQUEST_ERRORS, failure_of
+from spotcrawl.services.fetch.http.failures import REQUEST_ERRORS, Failure, failure_of, refusal_by
+from spotcrawl.services.fetch.http.logins import Login, Logins
+from spotcrawl.services.fetch.http.proxies import Proxies, Proxy, warn_of_environment
 from spotcrawl.services.fetch.http.wanted import Refused, Wanted
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.web.addresses import AddressGuard
@@ -36,13 +44,15 @@ from spotcrawl.services.web.http_dates import retry_after
 from spotcrawl.services.web.robots import MAX_ROBOTS_BYTES, robots_text
 from spotcrawl.services.web.tdmrep import reservations_text
 from spotcrawl.services.web.urls import normalise
-from spotcrawl.topics.keys import hostname_of
+from spotcrawl.topics.keys import hostname_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Page, Result, Task
 
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
 _SENDABLE = re.compile(r"[ -~]{1,512}").fullmatch
+
+log = logging.getLogger(__name__)
 
 
 class Client:
@@ -54,9 +64,15 @@ class Client:
         names = NameServers(settings.dns, query_seconds) if settings.dns else SystemNames()
         self._resolver = Resolver(names.look_up)
         self._guard = AddressGuard(settings.allow_network, settings.allow_hosts)
+        self._behind_proxy = NamesBehindProxy(self._resolver, query_seconds)
+        self._proxies = Proxies(settings.proxy, os.environ)
+        self._logins = Logins(settings, os.environ)
+        self._is_proxy_lost = False
+        self.sites = settings.sites
+        warn_of_environment(settings.proxy, os.environ)
 
     async def __aenter__(self) -> Self:
-        self._connections = Connections(self._resolver, self._guard)
+        self._connections = Connections(self._resolver, self._behind_proxy, self._guard)
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -65,6 +81,8 @@ class Client:
 
     async def address_of(self, hostname: str) -> str | None:
         """The same one of a host's addresses each time, in whatever order DNS lists them."""
+        if self._proxies.are_used_for(hostname):
+            return min(await self._behind_proxy.addresses_of(hostname), default=None)
         try:
             async with asyncio.timeout(self._settings.timeout):
                 return min(await self._resolver.addresses_of(hostname), default=None)
@@ -75,57 +93,107 @@ class Client:
         """Closes the origin's idle connection."""
         self._connections.release(origin)
 
-    async def get(self, task: Task, lease: int) -> Attempt:
-        return await self._attempt(task, lease, {"Accept": _ACCEPT}, any_type=False)
+    async def get(self, task: Task, lease: int, claim: Claim | None = None) -> Attempt:
+        login = self._logins.of(task.url)
+        return await self._attempt(
+            task, lease, {"Accept": _ACCEPT}, login, any_type=False, claim=claim
+        )
 
-    async def get_resource(self, task: Task, headers: Mapping[str, str]) -> Attempt:
+    async def get_resource(
+        self, task: Task, headers: Mapping[str, str], anonymously: bool = False
+    ) -> Attempt:
         """Like `get`, for a browser: with its headers, and for a body of any type."""
-        return await self._attempt(task, 0, headers, any_type=True)
+        login = self._logins.of(task.url, anonymously)
+        return await self._attempt(task, 0, headers, login, any_type=True)
 
     async def _attempt(
-        self, task: Task, lease: int, headers: Mapping[str, str], any_type: bool
+        self,
+        task: Task,
+        lease: int,
+        headers: Mapping[str, str],
+        login: Login | None,
+        any_type: bool,
+        claim: Claim | None = None,
     ) -> Attempt:
         began = time.monotonic()
         result = Result(
             url=task.url, lease=lease, outcome=Outcome.FAILED, at=0.0, waiting=task.waiting
         )
-        attempt = Attempt(result)
-        route = Route(hostname_of(task.url))
+        attempt = Attempt(result, claim=claim)
+        route = Route(hostname_of(task.url), self._proxies.of(task.url))
         response = None
         try:
-            async with asyncio.timeout(self._settings.timeout):
-                sent = {**headers, **self._headers_for(task)}
+            async with asyncio.timeout(self._settings.timeout) as deadline:
+                if claim:
+                    claim.deadline = deadline
+                sent = self._headers_for(task, headers, login)
                 response = await self._connections.get(task.url, sent, route)
-                _read_status(result, task, response)
-                if result.outcome is Outcome.FETCHED and task.role == "robots":
-                    await _read_robots(result, response)
-                elif result.outcome is Outcome.FETCHED:
-                    await self._read_page(attempt, task, response, route, any_type)
-                if task.role == "page" and not any_type:
-                    self._heed_opt_out(attempt, task, response, route)
+                if route.proxy and response.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+                    _fail(attempt, refusal_by(route.proxy, response.status))
+                else:
+                    await self._read(attempt, task, response, route, any_type)
             await drain(response)
         except Refused as refusal:
             result.outcome = refusal.outcome
             result.detail = refusal.detail
         except REQUEST_ERRORS as error:
-            failure = failure_of(error, route, answered=response is not None)
-            result.outcome, result.detail, attempt.silent, attempt.no_route = failure
+            _fail(attempt, failure_of(error, route, answered=response is not None))
         finally:
             if response is not None:
                 response.release()  # closes the connection if the body is unread
+        if login or result.status == HTTPStatus.UNAUTHORIZED:
+            private.heed_refusal(attempt, task, login, self.sites)
+        if login:
+            private.keep_secrets(attempt, task, login, _set_cookie(response))
+        if route.proxy:
+            self._note_proxy(attempt, route.proxy, route.is_secure)
         result.at = time.time()
         result.seconds = time.monotonic() - began
         return attempt
 
-    def _headers_for(self, task: Task) -> dict[str, str]:
-        headers = {
+    def _headers_for(
+        self, task: Task, given: Mapping[str, str], login: Login | None
+    ) -> dict[str, str]:
+        own = {
             "User-Agent": self._settings.agent_header,
             "Accept-Encoding": "gzip, deflate, br, zstd",
             "If-None-Match": task.etag,
             "If-Modified-Since": task.last_modified,
             "Cookie": cookie_header(task.cookies, task.url) if task.cookies else "",
         }
-        return {name: value for name, value in headers.items() if value}
+        if login:
+            own |= login.headers_for(task.url, task.cookies)
+        own = {name: value for name, value in own.items() if value}
+        taken = {name.lower() for name in own}
+        return {name: value for name, value in given.items() if name.lower() not in taken} | own
+
+    def _note_proxy(self, attempt: Attempt, proxy: Proxy, is_tunnelled: bool) -> None:
+        if attempt.result.status == HTTPStatus.UNAUTHORIZED and proxy.headers and not is_tunnelled:
+            # Some say it with 401, which looks like the site's own answer.
+            attempt.result.detail += f"; or else the proxy {proxy.url} refuses its password"
+        if attempt.no_route and not self._is_proxy_lost:
+            log.warning("No request gets past %s. Check --proxy.", attempt.result.detail)
+        self._is_proxy_lost = attempt.no_route
+
+    async def _read(
+        self, attempt: Attempt, task: Task, response: ClientResponse, route: Route, any_type: bool
+    ) -> None:
+        result = attempt.result
+        _read_status(result, task, response)
+        if result.outcome is Outcome.FETCHED and task.role == "robots":
+            await _read_robots(result, response)
+        elif result.outcome is Outcome.FETCHED:
+            await self._read_page(attempt, task, response, route, any_type)
+        elif result.outcome is Outcome.FAILED and self._needs_no_robots(task, result):
+            result.outcome = Outcome.HTTP_ERROR
+        if task.role == "page" and not any_type:
+            self._heed_opt_out(attempt, task, response, route)
+
+    def _needs_no_robots(self, task: Task, result: Result) -> bool:
+        """A broken robots.txt forbids everything, but not where all of it is to be ignored."""
+        if task.role != "robots" or result.retry_after or (result.status or 0) < 500:
+            return False
+        return "robots.txt" in self.sites.of(f"{task.waiting or origin_of(task.url)}/").ignore
 
     async def _read_page(
         self, attempt: Attempt, task: Task, response: ClientResponse, route: Route, any_type: bool
@@ -134,7 +202,9 @@ class Client:
         wanted = Wanted(task, response, result.content_type, self._settings.max_body, any_type)
         wanted.check_headers()
         is_sitemap = task.role == "sitemap"
-        body, ending = await read_body(response, wanted.limit, wanted.check_start, not is_sitemap)
+        body, ending = await read_body(
+            response, wanted.limit, wanted.check_start, not is_sitemap, attempt.claim
+        )
         _require_intact(ending)
         if ending is Ending.TOO_LARGE:
             raise wanted.too_large()
@@ -155,7 +225,7 @@ class Client:
         if not result.outcome.is_page or result.is_listing:
             return
         page = attempt.page or self._page(task, response, route, PLAIN)
-        if headers_opt_out(page.headers, page.agent):
+        if headers_opt_out(page.headers, page.agent, page.ignore):
             result.outcome = Outcome.FETCHED  # so that extract records the opt-out of a 304 too
             result.etag = ""
             result.last_modified = ""
@@ -169,9 +239,18 @@ class Client:
             media_type=media_type,
             status=response.status,
             headers=[(_text(name), _text(value)) for name, value in response.raw_headers],
-            address=route.address,
+            address="" if route.proxy else route.address,
             agent=self._settings.agent_header,
+            ignore=self.sites.of(task.url).ignore,
         )
+
+
+def _fail(attempt: Attempt, failure: Failure) -> None:
+    attempt.result.outcome = failure.outcome
+    attempt.result.detail = failure.detail
+    attempt.result.final = failure.final
+    attempt.silent = failure.silent
+    attempt.no_route = failure.no_route
 
 
 def _read_status(result: Result, task: Task, response: ClientResponse) -> None:
@@ -212,11 +291,8 @@ def _read_redirect(result: Result, task: Task, response: ClientResponse) -> None
         result.detail = f"HTTP {response.status} redirects to {result.location} ({rule})"
         result.location = None
     else:
-        set_cookie = response.headers.getall("Set-Cookie", ())
         result.outcome = Outcome.REDIRECTED
-        result.cookies = cookies_after(
-            task.cookies, task.url, map(_mended, set_cookie), time.time()
-        )
+        result.cookies = cookies_after(task.cookies, task.url, _set_cookie(response), time.time())
 
 
 async def _read_robots(result: Result, response: ClientResponse) -> None:
@@ -239,6 +315,12 @@ def _validators(response: ClientResponse) -> tuple[str, str]:
 
 def _raw_header(response: ClientResponse, name: str) -> bytes:
     return response.headers.get(name, "").encode(errors="surrogateescape").strip()
+
+
+def _set_cookie(response: ClientResponse | None) -> list[str]:
+    if response is None:
+        return []
+    return list(map(_mended, response.headers.getall("Set-Cookie", ())))
 
 
 def _mended(value: str) -> str:

@@ -1,4 +1,7 @@
-"""aiohttp, set up to send one request as it is written, to an address that the guard allows."""
+"""aiohttp, set up to send one request as it is written, to an address that the guard allows.
+
+A proxy is the user's own choice, so the guard judges not its address but that of the URL's host.
+"""
 
 import socket
 from contextvars import ContextVar
@@ -10,7 +13,9 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import Connection
 from yarl import URL
 
+from spotcrawl.services.fetch.dns.behind_proxy import NamesBehindProxy
 from spotcrawl.services.fetch.dns.resolver import Resolver
+from spotcrawl.services.fetch.http.proxies import Proxy
 from spotcrawl.services.fetch.http.response_heads import TolerantHandler
 from spotcrawl.services.fetch.http.tls import client_context
 from spotcrawl.services.web.addresses import AddressGuard, parse_address
@@ -33,10 +38,12 @@ class Route:
     """Where one request is going, for the parts of aiohttp that are not told."""
 
     hostname: str
+    proxy: Proxy | None = None
     address: str = ""  # the one connected to
     tried_ipv4: bool = False
     is_secure: bool = False
     connected: bool = False  # by TCP, for this request
+    reached_proxy: bool = False  # it has answered CONNECT, so what fails now is the site
 
     @property
     def is_in_handshake(self) -> bool:
@@ -49,7 +56,10 @@ _route: ContextVar[Route] = ContextVar("route")
 class Connections:
     """Create it in the running loop."""
 
-    def __init__(self, resolver: Resolver, guard: AddressGuard) -> None:
+    def __init__(
+        self, resolver: Resolver, behind_proxy: NamesBehindProxy, guard: AddressGuard
+    ) -> None:
+        self._behind_proxy = behind_proxy
         self._guard = guard
         self._pool = _Pool(
             limit=0,
@@ -77,10 +87,23 @@ class Connections:
         if address and not self._guard.allows(route.hostname, route.hostname):
             raise PrivateAddress(str(address))
         route.is_secure = url.startswith("https:")
+        options: dict[str, Any] = {"headers": headers, "allow_redirects": False}
+        if route.proxy:
+            addresses = await self._behind_proxy.addresses_of(route.hostname)
+            if refused := self._guard.refusal_behind_proxy(addresses, route.hostname):
+                raise PrivateAddress(refused)
+            options["proxy"] = route.proxy.url
+            if route.is_secure:  # the site must not get the proxy's password through the tunnel
+                options["proxy_headers"] = {
+                    "User-Agent": headers["User-Agent"],
+                    **route.proxy.headers,
+                }
+            else:
+                options["headers"] = {**headers, **route.proxy.headers, "Connection": "close"}
         token = _route.set(route)
         try:
             target = URL(url, encoded=True)  # or yarl rewrites the escapes
-            return await self._session.get(target, headers=headers, allow_redirects=False)
+            return await self._session.get(target, **options)
         finally:
             _route.reset(token)
 
@@ -91,10 +114,10 @@ class Connections:
         await self._session.close()
 
     def _socket(self, target: aiohttp.AddrInfoType) -> socket.socket:
-        """Every connection starts here, so this check is the one that cannot be got round."""
+        """Every connection starts here, so no direct one can get round this check."""
         family, kind, protocol, _, (address, *_) = target
         route = _route.get()
-        if not self._guard.allows(str(address), route.hostname):
+        if not route.proxy and not self._guard.allows(str(address), route.hostname):
             raise PrivateAddress(str(address))
         route.tried_ipv4 |= family == socket.AF_INET
         return socket.socket(family, kind, protocol)
@@ -109,6 +132,16 @@ class _Pool(aiohttp.TCPConnector):
         """Called once TCP has connected, before any TLS handshake."""
         _route.get().connected = True
         return TolerantHandler(self._loop)
+
+    async def _start_tls_connection(self, *arguments: Any, **options: Any) -> Any:
+        """Called once a proxy has opened its tunnel."""
+        _route.get().reached_proxy = True
+        return await super()._start_tls_connection(*arguments, **options)
+
+    def _release(self, key: Any, protocol: Any, *, should_close: bool = False) -> None:
+        """Some proxies hang up after each answer, unannounced. A tunnel can be used again."""
+        is_forwarded = key.proxy is not None and not key.is_ssl
+        super()._release(key, protocol, should_close=should_close or is_forwarded)
 
     def close_idle(self, origin: URL) -> None:
         """aiohttp has no public way to do this, and no cap on idle connections."""
@@ -135,7 +168,8 @@ class _AllowedAddresses(AbstractResolver):
         addresses = await self._resolver.addresses_of(host)
         if not addresses:
             raise NoSuchName(host)
-        allowed = [address for address in addresses if self._guard.allows(address, host)]
+        is_proxy = _route.get().proxy is not None
+        allowed = [each for each in addresses if is_proxy or self._guard.allows(each, host)]
         if not allowed:
             raise PrivateAddress(addresses[0])
         return [

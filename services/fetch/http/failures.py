@@ -3,6 +3,7 @@
 import errno
 import os
 import ssl
+from http import HTTPStatus
 from typing import NamedTuple
 
 import aiohttp
@@ -10,12 +11,14 @@ from aiohttp.http import HttpProcessingError
 
 from spotcrawl.services.fetch.dns.name_servers import LookUpFailed
 from spotcrawl.services.fetch.http.connections import NoSuchName, PrivateAddress, Route
+from spotcrawl.services.fetch.http.proxies import Proxy
 from spotcrawl.topics.outcomes import Outcome
 
 # ValueError: aiohttp refuses to send a URL or header, or to read one.
 REQUEST_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError)
 
 _NO_NETWORK = (errno.ENETUNREACH, errno.ENETDOWN)
+_LASTING_REFUSALS = (401, 403, 405, 407)
 
 
 class Failure(NamedTuple):
@@ -23,6 +26,7 @@ class Failure(NamedTuple):
     detail: str
     silent: bool = False
     no_route: bool = False
+    final: bool = False  # a retry would meet the same
 
 
 def failure_of(error: Exception, route: Route, answered: bool) -> Failure:
@@ -31,9 +35,15 @@ def failure_of(error: Exception, route: Route, answered: bool) -> Failure:
         detail = "timed out in the body" if answered else "timed out"
         if route.is_in_handshake:
             detail = "timed out in the TLS handshake"
+        if route.proxy and not route.address:
+            detail = f"timed out on the way through the proxy {route.proxy.url}"
         return Failure(Outcome.FAILED, detail, silent=not answered)
     if answered:
         return Failure(Outcome.FAILED, "the body was cut short")
+    if route.proxy and isinstance(error, aiohttp.ClientHttpProxyError):
+        return refusal_by(route.proxy, error.status)
+    if route.proxy and isinstance(error, aiohttp.ClientConnectorError) and not route.reached_proxy:
+        return _without_proxy(route.proxy, error, route)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return _before_connecting(error.certificate_error, route)
     if isinstance(error, aiohttp.ClientConnectorError):
@@ -44,6 +54,23 @@ def failure_of(error: Exception, route: Route, answered: bool) -> Failure:
         reason = error.message.strip().partition("\n")[0].rstrip(":")
         return Failure(Outcome.FAILED, f"the answer is not valid HTTP: {reason[:100]!a}")
     return Failure(Outcome.FAILED, str(error)[:200] or type(error).__name__)
+
+
+def refusal_by(proxy: Proxy, status: int) -> Failure:
+    """It says nothing of the page, so the URL goes to the DLQ, and can be tried again."""
+    detail = f"the proxy {proxy.url} answers HTTP {status}"
+    if status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED and not proxy.headers:
+        detail += ": it wants a login, as in --proxy http://USER:PASSWORD@HOST:PORT"
+    elif status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.PROXY_AUTHENTICATION_REQUIRED):
+        detail += ": it refuses the user or the password"
+    return Failure(Outcome.FAILED, detail, final=status in _LASTING_REFUSALS)
+
+
+def _without_proxy(proxy: Proxy, error: aiohttp.ClientConnectorError, route: Route) -> Failure:
+    """Like a lost network, it is not the fault of the host."""
+    cause = getattr(error, "certificate_error", None) or error.os_error
+    reason = _before_connecting(cause, Route(route.hostname)).detail
+    return Failure(Outcome.FAILED, f"the proxy {proxy.url}: {reason}", silent=True, no_route=True)
 
 
 def _before_connecting(error: Exception, route: Route) -> Failure:

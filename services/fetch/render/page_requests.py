@@ -13,7 +13,7 @@ from spotcrawl.services.web.barred import barred
 from spotcrawl.services.web.cookies import cookies_after
 from spotcrawl.services.web.robots import Robots
 from spotcrawl.services.web.urls import normalise
-from spotcrawl.topics.keys import origin_of
+from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Page, Task
 
@@ -43,7 +43,8 @@ class Remembered:
     """What the pages of a site share, so that it is not fetched again for each of them."""
 
     def __init__(self) -> None:
-        self.scripts: TTLCache[str, Resource] = TTLCache(
+        # By URL, and by the origin of the page if it may have used a login.
+        self.scripts: TTLCache[tuple[str, str], Resource] = TTLCache(
             _SCRIPT_CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda x: len(x.body) + _ENTRY_SIZE
         )
         self.rules: TTLCache[str, _Rules] = TTLCache(
@@ -63,6 +64,10 @@ class PageRequests:
         self._turn = asyncio.Lock()
         self._left = MAX_REQUESTS
         self._failing: set[str] = set()
+        # A stranger's page must not read with the crawl's logins, nor act with them.
+        origin = origin_of(page.task.url)
+        has_login = any(site.has_login for site in client.sites.at(origin))
+        self._login_scope = origin if has_login else ""
 
     async def load(self, href: str, headers: Mapping[str, str], is_script: bool) -> Resource | None:
         """None if it is forbidden or cannot be had."""
@@ -70,11 +75,12 @@ class PageRequests:
         scripts = self._remembered.scripts
         if url is None or barred(url, self._page.task.url):
             return None
+        key = (url, self._login_scope)
         async with self._turn:
-            resource = scripts.get(url) or await self._follow(url, headers)
+            resource = scripts.get(key) or await self._follow(url, headers)
         if is_script:
-            if resource and url not in scripts and len(resource.body) < scripts.maxsize / 4:
-                scripts[url] = resource
+            if resource and key not in scripts and len(resource.body) < scripts.maxsize / 4:
+                scripts[key] = resource
             return resource
         # The browser sees no redirect, so it cannot tell whose data this is.
         own = origin_of(self._page.task.url)
@@ -102,6 +108,8 @@ class PageRequests:
         return None
 
     async def _allowed(self, url: str) -> bool:
+        if "robots.txt" in self._client.sites.of(url).ignore:
+            return True
         origin = origin_of(url)
         rules = self._remembered.rules.get(origin)
         if rules is None:
@@ -129,7 +137,8 @@ class PageRequests:
         if not self._left or origin_of(task.url) in self._failing:
             return None
         self._left -= 1
-        attempt = await self._client.get_resource(task, headers)
+        is_own = bool(self._login_scope) and domain_of(task.url) == domain_of(self._login_scope)
+        attempt = await self._client.get_resource(task, headers, anonymously=not is_own)
         if attempt.silent or attempt.result.status in (429, 503):
             self._failing.add(origin_of(task.url))
         return attempt

@@ -5,8 +5,6 @@ import importlib.util
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Self
 
-from selectolax.lexbor import LexborHTMLParser
-
 from spotcrawl.services.fetch.http.attempt import Attempt
 from spotcrawl.services.fetch.http.client import Client
 from spotcrawl.services.fetch.render.page_requests import PageRequests, Remembered
@@ -15,6 +13,7 @@ from spotcrawl.services.web.consent import consent_of
 from spotcrawl.services.web.formats import HTML
 from spotcrawl.services.web.junk import is_bot_check
 from spotcrawl.services.web.markup import html_of, too_deep
+from spotcrawl.services.web.tags import TagScanner, TextScanner
 from spotcrawl.streams.errors import UserError
 from spotcrawl.topics.records import Page
 
@@ -24,13 +23,13 @@ if TYPE_CHECKING:  # Playwright is an optional extra
 BROWSERS = 2  # a page has one to itself, so a crash takes no other page along
 EMPTY_CHARACTERS = 200
 
-_NOT_CONTENT = ["script", "style", "noscript", "template", "svg", "nav", "header", "footer"]
-_SCRIPTS = 'script:not([type*="json"]), body[onload]'
+_content_of = TextScanner("noscript", "svg", "nav", "header", "footer")
+_scripts_and_body = TagScanner("script", "body")
 
 
 def check_renderer(settings: Settings) -> None:
     """Raises UserError if `--render` is on and cannot work."""
-    if settings.render == "never":
+    if not settings.may_render:
         return
     if importlib.util.find_spec("playwright") is None:
         raise UserError("--render needs Playwright. Install it: pip install 'spotcrawl[render]'")
@@ -44,17 +43,22 @@ def check_renderer(settings: Settings) -> None:
             )
 
 
-def needs_scripts(html: str) -> bool:
+def needs_scripts(markup: bytes) -> bool:
     """Whether a page has scripts, and next to no text without them."""
-    tree = LexborHTMLParser(html)
-    if tree.body is None or tree.css_first(_SCRIPTS) is None:
-        return False
-    tree.strip_tags(_NOT_CONTENT)
-    return len(" ".join(tree.body.text().split())) < EMPTY_CHARACTERS
+    return _has_scripts(markup) and len(_content_of(markup)) < EMPTY_CHARACTERS
+
+
+def _has_scripts(markup: bytes) -> bool:
+    for tag in _scripts_and_body(markup):
+        if tag.name == "script" and "json" not in tag.get(b"type"):
+            return True
+        if tag.name == "body" and tag.has(b"onload"):
+            return True
+    return False
 
 
 class Renderer:
-    """An async context manager. Under `--render never` it does nothing and needs nothing."""
+    """An async context manager. If nothing is to be rendered, it does nothing and needs nothing."""
 
     def __init__(self, settings: Settings, client: Client) -> None:
         self._settings = settings
@@ -64,7 +68,7 @@ class Renderer:
         self._idle: asyncio.LifoQueue[Browser] = asyncio.LifoQueue()
 
     async def __aenter__(self) -> Self:
-        if self._settings.render != "never":
+        if self._settings.may_render:
             from spotcrawl.services.fetch.render.browser import Browser
 
             for _ in range(BROWSERS):
@@ -99,7 +103,7 @@ class Renderer:
         return attempt
 
     def _html_to_run(self, page: Page, body: bytes) -> str | None:
-        when = self._settings.render
+        when = self._settings.sites.of(page.task.url).render or self._settings.render
         if when == "never" or page.task.role != "page" or page.media_type != HTML:
             return None
         consent = consent_of(page, body)
@@ -107,7 +111,7 @@ class Renderer:
         markup = html.encode()
         if (consent.opt_out and not consent.follow) or too_deep(markup):
             return None
-        if when != "always" and not needs_scripts(html):
+        if when != "always" and not needs_scripts(markup):
             return None
         if is_bot_check(page, markup):  # the server has said no, and its script would get round it
             return None

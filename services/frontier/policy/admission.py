@@ -27,7 +27,7 @@ def admit(partition: Partition, origin: str, found: Found) -> None:
     """The URLs of `found` are all at this origin, and each is there once."""
     urls = found.urls
     domain = partition.domains.get(domain_of(origin))
-    host = partition.hosts.get(origin)
+    host = partition.hosts.get(origin) if domain.hosts else None
     role = _role_of(found)
     is_seed = not found.depth and not found.waiting
     if is_seed:

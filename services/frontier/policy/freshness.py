@@ -21,7 +21,7 @@ _GROWTH = 0.8
 # Each change multiplies the weight of all that came before by this, so a page can alter its ways.
 _MEMORY = 0.7
 _MAX_FALSE_ALARMS = 3  # some sitemaps give the present time as every page's lastmod
-_SAYS_NOTHING = (*NOT_THE_PAGE, Skip.UNREADABLE)
+_SAYS_NOTHING = (*NOT_THE_PAGE, Skip.UNREADABLE, Skip.STEP_FAILED)
 
 
 def interval_of(entry: Entry, least: float, most: float) -> float:

@@ -164,8 +164,10 @@ def _lease(partition: Partition, host: Host, domain: Domain, entries: list[Entry
             partition.queues.add(host, entry)  # into the lane of the charged
         else:
             partition.urls.save(entry)
-        tasks.append(_task_for(partition, entry, reserved_by))
-    record = OpenLease(charged, options.capped, low=domain.priority < 0)
+        task = _task_for(partition, entry, reserved_by)
+        task.forbidden_by = _ignored_line(partition, host, entry)
+        tasks.append(task)
+    record = OpenLease(charged, options.capped, low=domain.priority < 0, untried=not host.answered)
     partition.leases.open(host, domain, record, len(entries))
     host.revisited_last = entries[0].is_revisit
     host.stride = max(host.stride, len(entries))
@@ -196,6 +198,13 @@ def _reservation_of(partition: Partition, host: Host, entry: Entry) -> str:
     if host.tdmrep_digest and partition.robots.reservations_of(host).reserves(entry.url):
         return f"tdm-reservation ({TDMREP_PATH})"
     return ""
+
+
+def _ignored_line(partition: Partition, host: Host, entry: Entry) -> str:
+    if entry.waiting or not host.robots_digest or not partition.options.ignores_robots(entry.url):
+        return ""
+    line = partition.robots.rules_of(host).forbidding_line(entry.url)
+    return f"robots.txt {line}" if line else ""
 
 
 def _task_for(partition: Partition, entry: Entry, reserved_by: str) -> Task:

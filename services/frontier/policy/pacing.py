@@ -25,7 +25,9 @@ _FASTER_WEIGHT = 0.3
 
 def delay_of(host: Host, throttle: float, options: CrawlOptions) -> float:
     """Doubles with each recent error, up to 16 times."""
-    delay = max(options.settings.delay, host.crawl_delay, throttle)
+    delay = max(options.delay_at(host.origin), throttle)
+    if host.crawl_delay > delay and not options.sites.ignores_crawl_delay(host.origin):
+        delay = host.crawl_delay
     if not host.errors:
         return delay
     base = max(delay, _PUSHED_BACK_DELAY if host.pushed_back else _ERROR_DELAY)
@@ -35,10 +37,11 @@ def delay_of(host: Host, throttle: float, options: CrawlOptions) -> float:
 
 def rate_of(domain: Domain, options: CrawlOptions) -> tuple[int, float] | None:
     """Requests, and the seconds of their window. A throttle counts if it is the stricter."""
+    rate = options.rate_at(domain.name)
     if not domain.throttle:
-        return options.rate
-    if options.rate and domain.throttle < _seconds_a_request(options.rate):
-        return options.rate
+        return rate
+    if rate and domain.throttle < _seconds_a_request(rate):
+        return rate
     return 1, domain.throttle
 
 

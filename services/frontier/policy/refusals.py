@@ -6,6 +6,7 @@ from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.policy import rules
 from spotcrawl.services.frontier.tables.rows import Domain, Entry, Host
 from spotcrawl.services.web.scope import in_scope
+from spotcrawl.services.web.session_links import changes_the_site, logs_out
 from spotcrawl.topics.outcomes import Outcome
 
 DOWN_SECONDS = 3600.0  # for so long, new URLs of a host that was given up fail at once
@@ -36,6 +37,13 @@ def of_options(partition: Partition, entry: Entry, scope_too: bool = True) -> Re
             return Refusal(Outcome.EXCLUDED, f"it matches --exclude {pattern.pattern}")
     if entry.depth == 0:
         return None
+    site = options.sites.of(entry.url)
+    if site.has_session and logs_out(entry.url):
+        return Refusal(Outcome.EXCLUDED, "it would log the crawl out of its [[site]]")
+    if site.has_login and changes_the_site(entry.url):
+        return Refusal(
+            Outcome.EXCLUDED, "it would change something, with the login of its [[site]]"
+        )
     if entry.role == "sitemap":
         if partition.settings.no_sitemaps:
             return Refusal(Outcome.EXCLUDED, "--no-sitemaps")
@@ -70,6 +78,6 @@ def at_host(
         return Refusal(Outcome.ALIAS, host.alias_of + entry.url.removeprefix(host.origin))
     if rules_too and host.robots_digest and rules.are_fresh(partition, host):
         line = partition.robots.rules_of(host).forbidding_line(entry.url)
-        if line is not None:
+        if line is not None and not partition.options.ignores_robots(entry.url):
             return Refusal(Outcome.ROBOTS_DISALLOWED, f"robots.txt {line}")
     return None

@@ -104,7 +104,6 @@ def _fail(partition: Partition, host: Host, entry: Entry, result: Result) -> Non
     is_unnamed = entry.guessed or (bool(entry.waiting) and entry.url.endswith(TDMREP_PATH))
     is_final = result.final or (is_unnamed and result.status == 500)
     if not is_unnamed:
-        domain.errors += 1
         domain.last_error = cause
     entry.failures += (cause,)
     attempts = len(entry.failures)

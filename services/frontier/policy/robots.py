@@ -45,7 +45,7 @@ def on_answer(partition: Partition, entry: Entry, result: Result) -> None:
     step = RobotsRead(entry.waiting, result.robots, reservations=result.reservations)
     if result.outcome in (Outcome.PRIVATE_ADDRESS, Outcome.TLS_ERROR):
         step = RobotsRead(entry.waiting, failure=result.outcome, detail=result.detail)
-    elif result.location and _may_follow(entry, result.location):
+    elif result.location and may_follow(entry.url, entry.hops, result.location):
         step = Found([result.location], entry.seed, role="robots", hops=entry.hops + 1)
         step.waiting = entry.waiting
         step.cookies = result.cookies
@@ -86,11 +86,11 @@ def give_up(partition: Partition, host: Host, outcome: Outcome, detail: str) -> 
     partition.domains.get(host.domain).last_error = detail[: settling.MAX_ERROR_LENGTH]
 
 
-def _may_follow(entry: Entry, location: str) -> bool:
+def may_follow(url: str, hops: int, location: str) -> bool:
     """Many sites send a request for a tdmrep.json that they lack to their home page, or a login."""
-    if entry.url.endswith(TDMREP_PATH) and not location.partition("?")[0].endswith(".json"):
+    if url.endswith(TDMREP_PATH) and not location.partition("?")[0].endswith(".json"):
         return False
-    return entry.hops < MAX_HOPS
+    return hops < MAX_HOPS
 
 
 def _on_tdmrep(partition: Partition, host: Host, verdict: RobotsRead) -> None:
@@ -105,6 +105,9 @@ def _on_tdmrep(partition: Partition, host: Host, verdict: RobotsRead) -> None:
 
 def _send_sitemaps(partition: Partition, host: Host) -> None:
     heads = [partition.queues.first(host, lane) for lane in (CHARGED, NEW, REVISITS, LAST)]
+    if host.first_page:
+        heads.append(partition.urls.get(host.first_page))
+        host.first_page = ""
     first = min(filter(None, heads), key=lambda entry: entry.depth, default=None)
     if first and first.role == "page":  # not for a host that only keeps another's sitemap
         sitemaps.send(partition, host, first.seed, first.depth)

@@ -47,7 +47,8 @@ def reschedule(partition: Partition) -> None:
     hosts = partition.hosts
     domains = partition.domains
     for name, before in domains.touched.items():
-        if _terms_of(partition, before) != _terms_of(partition, domains.get(name)):
+        had_hosts = before.hosts > 0  # any that are new have been touched
+        if had_hosts and _terms_of(partition, before) != _terms_of(partition, domains.get(name)):
             hosts.touch_domain(name)
     for host in hosts.touched.values():
         domain = domains.get(host.domain)
@@ -99,7 +100,7 @@ def _schedule(partition: Partition, host: Host, terms: _Terms, may_stay_held: bo
         due = max(host.ended_at + delay - LEAD_SECONDS, host.quiet_until, terms.not_before)
         if lane in UNCHARGED:
             due = max(due, host.awaits_until)
-        band = Band.of(terms.priority, needs_budget=lane in UNCHARGED)
+        band = Band.of(terms.priority, needs_budget=lane in UNCHARGED, is_untried=not host.answered)
         schedule.make_due(host, band, due, partition.now)
 
 

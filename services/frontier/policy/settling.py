@@ -51,7 +51,8 @@ def settle(
     if outcome.is_dead:
         letter = DeadLetter("fetch", settled.detail, partition.now, entry.url)
         partition.send(names.dlq, domain.name, letter)
-        domain.last_error = (detail or entry.failures[-1])[:MAX_ERROR_LENGTH]
+    if outcome.is_error:
+        domain.last_error = _cause(entry, outcome, detail, settled.status)[:MAX_ERROR_LENGTH]
     if outcome is not Outcome.REDIRECTED:
         entry.cookies = ()
     entry.is_revisit = False
@@ -60,6 +61,14 @@ def settle(
     partition.urls.settle(entry, outcome, partition.now)
     freshness.plan(partition, entry)
     partition.urls.save(entry)
+
+
+def _cause(entry: Entry, outcome: Outcome, detail: str, status: int | None) -> str:
+    if outcome is Outcome.HTTP_ERROR and status:
+        return f"HTTP {status}"
+    if entry.failures and not detail:
+        return entry.failures[-1]
+    return detail or outcome.value
 
 
 def end_robots(partition: Partition, entry: Entry, next_step: RobotsRead | Found) -> None:

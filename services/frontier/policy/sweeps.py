@@ -1,7 +1,7 @@
 """Walks over all hosts or all URLs, a little in each step: for changed options, and for rounds."""
 
 from spotcrawl.services.frontier.partition import Partition
-from spotcrawl.services.frontier.policy import admission, freshness
+from spotcrawl.services.frontier.policy import admission, freshness, site_changes
 from spotcrawl.services.frontier.tables import hosts, urls
 from spotcrawl.services.frontier.tables.rows import Entry
 from spotcrawl.topics.keys import domain_of, hostname_of
@@ -29,6 +29,9 @@ def notice_options(partition: Partition) -> None:
             _allow(partition, hostname)
     is_newly_exhaustive = partition.settings.exhaustive and not summary.exhaustive
     if is_newly_exhaustive and summary.outcomes.get(Outcome.LOW_YIELD):
+        begin_url_sweep(partition)
+    if site_changes.notice(partition) and has_run_before:
+        summary.host_cursor = hosts.FIRST_KEY
         begin_url_sweep(partition)
     summary.exhaustive = partition.settings.exhaustive
     summary.revisit = partition.settings.revisit
@@ -98,6 +101,9 @@ def _look_again(partition: Partition, entry: Entry) -> None:
     if entry.outcome.is_reversible:
         if admission.may_return(partition, entry):
             admission.reopen(partition, entry)
+    elif site_changes.is_outdated(partition, entry):
+        entry.again = True  # so that it is asked for without validators
+        admission.reopen_afresh(partition, entry)
     elif admission.was_too_narrow(partition, entry):
         admission.reopen_for_links(partition, entry)
     elif is_of_old_round or is_of_old_filters:

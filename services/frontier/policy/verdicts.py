@@ -16,6 +16,8 @@ from spotcrawl.topics.skips import Skip
 _MAX_HITS = 20
 _MAX_STEPS = 5  # pages without text that share in a hit
 _WEAK = 0.25  # of a miss: real pages often stand among such URLs
+# These pages had a text, and the next of their form may be wanted.
+_BY_THE_USER = (Skip.LANGUAGE, Skip.DROPPED, Skip.STEP_FAILED)
 # Any other skip says nothing of the page's form.
 _MISS_OF_A_SKIP: dict[str, float] = {
     Skip.OPTED_OUT: 1.0,
@@ -41,7 +43,7 @@ def on_text(partition: Partition, host: Host, entry: Entry, report: TextReport) 
         hand_back(partition, host, entry)
     elif report.digest and _is_copy(partition, host, report):
         _note_miss(partition, host, entry, 1.0)
-    elif not report.digest and report.skipped != Skip.LANGUAGE:  # the next may be in another
+    elif not report.digest and report.skipped not in _BY_THE_USER:
         _note_miss(partition, host, entry, _MISS_OF_A_SKIP.get(report.skipped, 0.0))
     elif not entry.is_hit:
         _note_hit(partition, host, entry)

@@ -22,6 +22,14 @@ class Budget:
         domain.charged -= 1
         self._summary.charged -= 1
 
+    def restore_total(self, charged: int) -> None:
+        """In a recovery, ahead of the entries that make it up."""
+        self._summary.charged += charged
+
+    def restore(self, domain: Domain, entry: Entry) -> None:
+        entry.charged = True
+        domain.charged += 1
+
     def left_for(self, domain: Domain) -> float:
         if self._per_domain is None:
             return math.inf

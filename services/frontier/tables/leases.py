@@ -50,6 +50,8 @@ class LeaseTable:
         self._summary.leases += change
         if lease.low:
             self._summary.low_leases += change
+        if lease.untried:
+            self._summary.untried_leases += change
 
 
 def _key_of(host: Host) -> bytes:

@@ -108,6 +108,7 @@ class Host(Row):
     tdmrep_asked: bool = False  # this is the file that `robots_asked` waits for
     guessed_wrong: bool = False  # it has no /sitemap.xml, as of its last robots.txt
     awaits_until: float = 0.0  # its next new URL waits for reports on others of its form
+    first_page: str = ""  # after a recovery, until its sitemaps are asked for
 
 
 class Yield(Row):
@@ -149,8 +150,8 @@ class Domain(Row):
     active_at: float = 0.0
     requested: int = 0
     fetched: int = 0
-    errors: int = 0
-    last_error: str = ""
+    errors: int = 0  # URLs whose outcome is an error
+    last_error: str = ""  # of such a URL, or of an attempt
     paused: bool = False
     blocked: bool = False
     throttle: float = 0.0
@@ -166,6 +167,17 @@ class OpenLease(Row):
     charged: list[bytes]  # keys of the entries that it charged
     capped: bool  # a budget was in force
     low: bool  # the domain's priority was below zero
+    untried: bool = False  # the host had never answered
+
+
+class SiteTerms(Row):
+    """What the frontier remembers of a [[site]] rule."""
+
+    logins: list[str] = []  # the names of its headers, "basic_auth" and "cookies"
+    ignore: list[str] = []
+    render: str = ""
+    delay: float | None = None
+    widened_at: float = 0.0  # when it last came to let the crawl see more
 
 
 class Summary(Row):
@@ -196,6 +208,8 @@ class Summary(Row):
     reviving: dict[str, bytes] = {}  # by origin, where a walk over its set-aside URLs goes on
     dropped: dict[str, int] = {}  # links, by the fixed rule that dropped them
     exhaustive: bool = False  # of the last run
+    sites: dict[str, SiteTerms] = {}  # of the last run, by `match`
+    untried_leases: int = 0
 
     def next_serial(self) -> int:
         self.serial += 1

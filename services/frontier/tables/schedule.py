@@ -21,25 +21,36 @@ _BAND = slice(1, 3)
 _MILLISECONDS = slice(3, 9)
 _ROUNDING_SECONDS = 0.002
 _TOP_PRIORITY = 100
+_UNTRIED = 1024  # added to a band's number
 
 
 class Band(int):
     """The hosts of one priority that do, or do not, need budget for their next URL.
 
-    Bands sort in the order in which they are served.
+    Those that have never answered have bands of their own, so that a flood of new or dead hosts
+    does not stand in front of the others.
     """
 
     @classmethod
-    def of(cls, priority: int, needs_budget: bool) -> Self:
-        return cls(2 * (_TOP_PRIORITY - priority) + int(needs_budget))
+    def of(cls, priority: int, needs_budget: bool, is_untried: bool = False) -> Self:
+        return cls(2 * (_TOP_PRIORITY - priority) + int(needs_budget) + _UNTRIED * is_untried)
 
     @property
     def priority(self) -> int:
-        return _TOP_PRIORITY - self // 2
+        return _TOP_PRIORITY - self % _UNTRIED // 2
 
     @property
     def needs_budget(self) -> bool:
         return self % 2 == 1
+
+    @property
+    def is_untried(self) -> bool:
+        return self >= _UNTRIED
+
+    @property
+    def order(self) -> tuple[int, bool, bool]:
+        """In which bands are served."""
+        return -self.priority, not self.is_untried, self.needs_budget
 
 
 class Due(NamedTuple):

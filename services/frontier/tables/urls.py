@@ -4,9 +4,11 @@ from hashlib import blake2b
 
 import msgspec
 
+from spotcrawl.services.frontier.tables.domains import DomainTable
 from spotcrawl.services.frontier.tables.rows import Entry, Summary, encode
 from spotcrawl.services.frontier.tables.scanning import slice_of
 from spotcrawl.streams.state.table import Table
+from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.outcomes import Outcome
 
 FIRST_KEY = b"u"
@@ -21,9 +23,13 @@ def key_of(url: str, waiting: str = "") -> bytes:
 
 
 class UrlTable:
-    """Keeps `Summary.outcomes` and `Summary.retrying`. An entry is a copy until it is saved."""
+    """Keeps `Summary.outcomes`, `Summary.retrying` and `Domain.errors`.
 
-    def __init__(self, table: Table, summary: Summary) -> None:
+    An entry is a copy until it is saved.
+    """
+
+    def __init__(self, table: Table, summary: Summary, domains: DomainTable) -> None:
+        self._domains = domains
         self._table = table
         self._summary = summary
 
@@ -56,6 +62,8 @@ class UrlTable:
         entry.failures = ()
         counts = self._summary.outcomes
         counts[outcome.value] = counts.get(outcome.value, 0) + 1
+        if outcome.is_error:
+            self._domains.get(domain_of(entry.url)).errors += 1
 
     def unsettle(self, entry: Entry) -> None:
         """So that each URL counts once, by its latest outcome. The caller saves the entry."""
@@ -64,6 +72,9 @@ class UrlTable:
             counts[entry.outcome.value] -= 1
             if not counts[entry.outcome.value]:
                 del counts[entry.outcome.value]
+            if entry.outcome.is_error:
+                domain = self._domains.get(domain_of(entry.url))
+                domain.errors = max(0, domain.errors - 1)  # the first release left some uncounted
             entry.outcome = None
 
     def begin_retry(self, entry: Entry) -> None:

@@ -1,6 +1,6 @@
 """What holds a crawl's files. A file appears whole, and is never changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, Protocol
 
@@ -36,10 +36,12 @@ class Output(Protocol):
 
 
 @contextmanager
-def reading(output: Output, name: str) -> Iterator[BinaryIO]:
+def reading(
+    output: Output, name: str, open_file: Callable[[str], BinaryIO] | None = None
+) -> Iterator[BinaryIO]:
     """A file to parse. A parser's complaint becomes an OutputError that names the file."""
     try:
-        with output.open(name) as file:
+        with (open_file or output.open)(name) as file:
             yield file
     except (ValueError, OSError) as error:
         message = (

@@ -3,7 +3,7 @@
 import io
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from http.client import HTTPException
@@ -22,14 +22,19 @@ from spotcrawl.services.store.outputs.ranges import ranged_file
 from spotcrawl.streams.errors import UserError
 
 # The client's own 60 s a request and 120 s of retries would outlast a preemption's 30 s.
-TIMEOUT = (3.0, 6.0)  # to connect, and for a silence
+TIMEOUT = 6.0  # to connect, and for a silence
 RETRY = DEFAULT_RETRY.with_delay(initial=0.2, maximum=1.0).with_timeout(3.0)
-_CHUNK = 16 << 20  # of an upload, in memory at one time
+_CHUNK = 8 << 20  # of an upload, in one request; the client sends a smaller file whole anyway
+# urllib3 gives the whole body of a request one deadline, so an upload's follows from its size.
+# It stays below the 90 s after which a service counts as stuck.
+_SLOWEST_LINK = 125_000  # bytes a second: 1 Mbit/s
 _FAILURES = (api.GoogleAPIError, DataCorruption, InvalidResponse, HTTPError, HTTPException, OSError)
 
 
 class Bucket:
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, on_progress: Callable[[], object] = lambda: None) -> None:
+        """`on_progress` is called before each request of an upload."""
+        self._on_progress = on_progress
         self.location = location.rstrip("/")
         self._name, _, prefix = location.removeprefix("gs://").partition("/")
         if not (self._name[:1].isalnum() and self._name[-1:].isalnum()):
@@ -42,12 +47,12 @@ class Bucket:
             blob = self._bucket.blob(self._prefix + name, chunk_size=_CHUNK)
             try:
                 blob.upload_from_file(
-                    content,
+                    _Watched(content, self._on_progress),
                     rewind=True,
                     size=size,
                     if_generation_match=0,
                     checksum="crc32c",
-                    timeout=TIMEOUT,
+                    timeout=TIMEOUT + min(size, _CHUNK) / _SLOWEST_LINK,
                     retry=RETRY,
                 )
             except api.PreconditionFailed:  # also a retry of an upload whose reply was lost
@@ -112,6 +117,20 @@ class Bucket:
             yield
         except (auth.GoogleAuthError, *_FAILURES) as error:
             raise OutputError(f"Cannot {action} {self.location}: {_cause(error)}") from error
+
+
+class _Watched:
+    """What an upload needs of a file."""
+
+    def __init__(self, file: BinaryIO, on_read: Callable[[], object]) -> None:
+        self._file = file
+        self._on_read = on_read
+        self.seek = file.seek
+        self.tell = file.tell
+
+    def read(self, size: int = -1) -> bytes:
+        self._on_read()
+        return self._file.read(size)
 
 
 def _cause(error: BaseException) -> str:

@@ -111,6 +111,16 @@ def test_an_output_that_is_not_there_is_named(settings, tmp_path, capsys):
 
 
 @on_a_folder
+def test_an_output_that_is_not_there_replaces_no_export(settings, tmp_path):
+    (folder := tmp_path / "set").mkdir()
+    (file := folder / "o.jsonl").write_text("earlier")
+    for target in (file, folder):
+        with pytest.raises(UserError, match="has no output yet"):
+            export(settings, str(target))
+    assert [path.read_text() for path in folder.iterdir()] == ["earlier"]
+
+
+@on_a_folder
 def test_a_file_that_cannot_be_written_is_named(settings, tmp_path):
     with pytest.raises(UserError, match=r"Cannot write .*missing/o\.jsonl"):
         export(settings, str(tmp_path / "missing/o.jsonl"))

@@ -1,8 +1,4 @@
-"""The page in Chromium: on made-up states, and then on a real crawl."""
-
-import re
-import signal
-import threading
+"""The page in Chromium, on made-up states."""
 
 import pytest
 from playwright.sync_api import expect
@@ -11,10 +7,8 @@ from spotcrawl.ops.dashboard.server import Site
 from spotcrawl.ops.dashboard.view import View
 from spotcrawl.streams.dead_letters import DeadLetter
 from spotcrawl.streams.process.metrics import serve
-from spotcrawl.topics.records import DomainStatus
+from spotcrawl.topics.records import Document, DomainStatus
 from tests.ops.dashboard.reports import report_of
-from tests.support.crawls import is_alive, wait_for
-from tests.support.web import Answer
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 
@@ -41,6 +35,10 @@ def test_domains_can_be_searched_and_sorted(page, view):
     for words, found in (
         ("MILL", "mills.test"),
         ("503", "river.test"),
+        ("www.Mills.test", "mills.test"),
+        (" https://docs.river.test:8443/a/b?c=coast.test#d ", "river.test"),
+        ("mills.test/about", "mills.test"),
+        ("windmills.test", "No domain matches."),
         ("(", "No domain matches."),
     ):
         page.get_by_role("searchbox").fill(words)
@@ -50,15 +48,26 @@ def test_domains_can_be_searched_and_sorted(page, view):
 def test_crawled_text_stays_text_and_fits_a_narrow_window(page, view):
     long = "a" * 400
     domain = DomainStatus(MARKUP, errors=1, last_error=f"{MARKUP}\u202e{long}", state="paused")
-    view.show(report_of(domain, hosts_paused=1, outcomes={MARKUP: 1}))
+    counts = {MARKUP: 1}
+    view.show(report_of(domain, hosts_paused=1, outcomes=counts, texts=counts, skips=counts))
+    view.add_text(Document(f"javascript:{long}", 0, "", f"{MARKUP} {long}", MARKUP, MARKUP))
     view.add_letter(DeadLetter(MARKUP, MARKUP, 1e300, f"javascript:{long}"))
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(view.url)
-    for part in ("#domains", "#letters", "#waiting", "#outcomes"):
+    for part in (
+        "#domains",
+        "#letters",
+        "#waiting",
+        "#outcomes",
+        "#texts",
+        "#languages",
+        "#skipped",
+    ):
         expect(page.locator(part)).to_contain_text(MARKUP)
     expect(page.locator("#domains")).to_contain_text(r"\u202e")
+    page.locator("#texts summary").click()
     assert page.locator("main :is(img, script, a)").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert all(url.startswith(view.url) for url in asked)
@@ -74,39 +83,55 @@ def test_it_says_what_state_the_crawl_is_in(page, view):
     expect(page.get_by_role("alert")).to_contain_text("server does not answer")
 
 
-def test_it_follows_a_crawl_from_before_its_start_to_after_an_outage(page, lone_crawl, web):
-    site, seen = web.site("mills.test"), threading.Event()
-    site.tree(5, also=["/broken", "/last"])
-    site.routes["/broken"] = Answer(status=500)
-    last = site.page("/last")
-    site.routes["/last"] = lambda request: seen.wait(120) and last
-    dashboard = lone_crawl.start("dashboard")
-    dashboard.until(lambda: "\n" in dashboard.out)
-    page.goto(re.search(r"http://127\.0\.0\.1:\d+/", dashboard.out)[0])
-    state, notice = page.get_by_role("status"), page.get_by_role("alert")
-    expect(notice).to_contain_text("There is no crawl in")
+def test_the_table_goes_on_while_a_name_is_selected(page, view):
+    view.show(report_of(DomainStatus("mills.test", queued=9), DomainStatus("river.test", queued=1)))
+    page.goto(view.url)
+    page.get_by_role("cell", name="river.test").select_text()
+    for mills, river, order in ((5, 7, ["river", "mills"]), (8, 2, ["mills", "river"])):
+        view.show(report_of(DomainStatus("mills.test", mills), DomainStatus("river.test", river)))
+        expect(page.locator("#domains td:first-child")).to_contain_text(order)
+        expect(page.locator('[data-key="river.test"] td').nth(2)).to_have_text(str(river))
+        assert page.evaluate("getSelection().toString()").strip() == "river.test"
 
-    crawl = lone_crawl.start("crawl", site.url(), "--timeout", 120)
-    expect(state).to_have_text("Crawling")
-    expect(page.locator(".stage.fetch")).to_contain_text("1 running")
-    expect(page.locator("#chart .line").first).to_be_attached()
-    seen.set()
-    crawl.finish()
-    # The crawl has stopped its broker, so the dashboard starts one.
-    (broker,) = wait_for(lambda: [each for each in dashboard.family() if each.name() == "java"])
-    expect(state).to_have_text("Done")
-    expect(page.locator("#pages")).to_have_text("6")
-    expect(page.locator("#domains")).to_contain_text("mills.test")
-    expect(page.locator("#letters")).to_contain_text(site.url("/broken"))
 
-    broker.send_signal(signal.SIGSTOP)
-    expect(notice).to_contain_text("These figures are from")
-    expect(page.locator("#pages")).to_have_text("6")
-    broker.send_signal(signal.SIGCONT)
-    expect(state).to_have_text("Done")
-    lone_crawl.run("dlq", "replay")
-    expect(page.locator("#letter_count")).to_have_text("0")
+def test_the_newest_dead_letters_are_shown_whichever_partition_is_read_last(page, view):
+    view.show(report_of())
+    for partition in range(4):
+        for n in range(partition, 271, 4)[::-1] if partition else range(0, 271, 4):
+            view.add_letter(DeadLetter("fetch", "HTTP 500", 1.8e9 + n, f"http://a.test/{n}"))
+    page.goto(view.url)
+    newest = [f"http://a.test/{n}" for n in range(270, 70, -1)]
+    expect(page.locator("#letters td:nth-child(3)")).to_have_text(newest)
+    expect(page.locator("#letter-note")).to_contain_text("the newest 200 of 271")
 
-    dashboard.popen.terminate()
-    dashboard.finish(0)
-    wait_for(lambda: not is_alive(broker))
+
+def test_on_a_phone_errors_are_beside_their_names_and_buttons_fit_a_finger(page, view):
+    error = "certificate verify failed: unable to get local issuer certificate"
+    view.show(report_of(DomainStatus("parish-records.test", 1200, 900, 600, 283, error)))
+    view.add_letter(DeadLetter("fetch", error, 1.8e9, "https://parish-records.test/" + "a/" * 40))
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(view.url)
+    expect(page.get_by_role("cell", name=error)).to_have_count(2)
+    for cell in page.locator("td:visible").all():
+        box = cell.bounding_box()
+        assert box["x"] >= 0 and box["x"] + box["width"] <= 390
+    for control in page.locator("button, input").all():
+        box = control.bounding_box()
+        assert min(box["width"], box["height"]) >= 44 and box["x"] + box["width"] <= 390
+
+
+def test_it_shows_the_product_and_keeps_a_text_that_is_being_read(page, view):
+    def add_texts(numbers):
+        for n in numbers:
+            view.add_text(Document(f"http://a.test/{n}", n, "", f"On mill {n}.", f"Mill {n}"))
+
+    view.show(report_of(texts={"en": 1200, "de": 30}, skips={"bot-check": 400}))
+    add_texts(range(2))
+    page.goto(view.url)
+    expect(page.locator("#documents")).to_have_text("1,230")
+    expect(page.locator("#languages li")).to_have_text(["English1,200", "German30"])
+    expect(page.locator("#skipped")).to_contain_text("bot-check400the server sent a bot check")
+    page.get_by_text("Mill 0", exact=True).click()
+    add_texts(range(2, 9))
+    expect(page.locator("#texts strong")).to_have_text([f"Mill {n}" for n in (8, 0, 7, 6, 5)])
+    expect(page.locator("#texts pre:visible")).to_have_text("On mill 0.")

@@ -25,6 +25,13 @@ run "usual" {
   }
 }
 
+run "other_disks" {
+  variables {
+    disk_type = "pd-standard"
+    state     = { count = 2 }
+  }
+}
+
 run "own_kafka_all_on_spot" {
   variables {
     own_kafka   = { brokers = "kafka.example:9093", secret = "kafka-client" }

@@ -19,9 +19,10 @@ def packer(tmp_path):
     return run
 
 
-def test_the_googlecompute_plugin_accepts_the_template(packer, tmp_path):
+@pytest.mark.parametrize("more", ["chromium=true", "steps=."])
+def test_the_googlecompute_plugin_accepts_the_template(packer, tmp_path, more):
     (wheel := tmp_path / "spotcrawl-1-py3-none-any.whl").touch()
-    variables = ["-var=project=example", f"-var=wheel={wheel}", "-var=chromium=true"]
+    variables = ["-var=project=example", f"-var=wheel={wheel}", f"-var={more}"]
     result = packer("validate", *variables, "image.pkr.hcl")
     assert "The configuration is valid." in result.stdout, result.stdout + result.stderr
 

@@ -133,6 +133,18 @@ def test_the_group_heals_by_the_machines_check_and_scales_on_the_published_serie
     assert metric["filter"] == 'resource.type = "global" AND metric.labels.crawl = "crawl"'
 
 
+def test_another_disk_type_holds_for_new_disks_and_replaces_no_data_disk(fleets):
+    fleet = fleets["other_disks"]
+    assert fleet["compute_instance_template.worker"]["disk"][0]["disk_type"] == "pd-standard"
+    (boot_disk,) = fleet['compute_instance.on_demand["state-1"]']["boot_disk"]
+    assert boot_disk["initialize_params"][0]["type"] == "pd-standard"
+    assert {disk["name"]: disk["type"] for disk in all_of(fleet, "compute_disk")} == {
+        "crawl-broker-data": "pd-balanced",
+        "crawl-state-0-data": "pd-balanced",
+        "crawl-state-1-data": "pd-standard",
+    }
+
+
 def test_no_account_has_more_roles_than_the_services_use(fleets):
     roles = {values["role"] for values in fleets["usual"].values() if values.get("role")}
     assert roles == {*STORE_ROLES, "roles/logging.logWriter", "roles/monitoring.metricWriter"}

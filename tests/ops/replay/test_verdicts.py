@@ -10,6 +10,8 @@ from spotcrawl.ops.replay.responses import response_in
 from spotcrawl.ops.replay.sources import Position, opened, sources_at
 from spotcrawl.ops.replay.survey import Survey
 from spotcrawl.ops.replay.verdicts import verdict_on_foreign
+from spotcrawl.services.settings import Settings
+from spotcrawl.services.sites import Site
 from spotcrawl.services.web.consent import consent_of
 from tests.ops.replay.warcs import HTML, chunked, digest, head, members, record, response
 from tests.support.store import NOON
@@ -28,7 +30,8 @@ MAX_BODY = 10_000
 def ingested(tmp_path):
     """Each call is one `ingest` of a new file into the same folder."""
 
-    def verdicts(*records):
+    def verdicts(*records, site_rules=()):
+        settings = Settings(max_body=MAX_BODY, site_rules=site_rules)
         path = tmp_path / f"{len(list(tmp_path.glob('*.gz')))}.warc.gz"
         path.write_bytes(members(records))
         [source] = sources_at(str(path))
@@ -36,7 +39,7 @@ def ingested(tmp_path):
         survey.add(source, lambda offset: None)
         with opened(source) as file:
             found = filter(None, map(response_in, records_of(file, 2 * MAX_BODY, Position())))
-            return list(filter(None, (verdict_on_foreign(r, survey, MAX_BODY) for r in found)))
+            return list(filter(None, (verdict_on_foreign(r, survey, settings) for r in found)))
 
     return verdicts
 
@@ -187,3 +190,12 @@ def test_a_page_that_robots_txt_redirects_to_is_a_page(ingested):
 def test_a_header_of_a_304_opts_the_page_out(ingested):
     [verdict] = ingested(response(URL, b"", "X-Robots-Tag: noindex", status=304))
     assert consent_of(verdict.page, verdict.body).opt_out
+
+
+def test_what_a_site_rule_ignores_is_let_in_and_recorded(ingested):
+    robots = response(ROBOTS, b"User-agent: *\nDisallow: /", "Content-Type: text/plain")
+    page = response(URL, BODY, HTML, "X-Robots-Tag: noindex", "Set-Cookie: session=hush")
+    rule = Site("http://a.test/", ignore=("robots.txt", "noindex"))
+    [verdict] = ingested(robots, page, site_rules=(rule,))
+    assert verdict.detail == "ignored by [[site]]: robots.txt line 2: Disallow: /; noindex (header)"
+    assert (verdict.body, verdict.page.header("set-cookie")) == (BODY, "")

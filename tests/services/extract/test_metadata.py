@@ -6,7 +6,7 @@ from spotcrawl.services.extract.html.dates import published_of
 from spotcrawl.services.extract.html.metadata import Declared
 from spotcrawl.services.extract.html.titles import title_of
 from spotcrawl.services.extract.language import language_of
-from tests.services.extract.pages import sentence
+from tests.services.extract.pages import document, prose, sentence, story
 
 TIME = '<time datetime="2020-03-04">4 March</time>'
 
@@ -89,3 +89,18 @@ def test_the_most_trusted_date_wins(html, path, day):
 @pytest.mark.cld2
 def test_the_text_decides_the_language_where_it_can(text, declared, code):
     assert language_of(text, declared) == code
+
+
+@pytest.mark.parametrize(
+    ("markup", "modified"),
+    [
+        ('<meta property="article:modified_time" content="2021-03-04T10:00:00Z">', "2021-03-04"),
+        ('<script type="application/ld+json">{"dateModified":"2021-03-04"}</script>', "2021-03-04"),
+        ('<meta itemprop="dateModified" content="2021-03-04">', "2021-03-04"),
+        ('<time class="updated" datetime="2021-03-04">Thursday</time>', "2021-03-04"),
+        ('<div class="comments"><time class="updated" datetime="2021-03-04"></time></div>', None),
+    ],
+)
+def test_the_day_of_the_last_change_is_kept_apart(markup, modified):
+    found = document(story(markup + prose("a")))
+    assert (found.published, found.modified) == (None, modified)

@@ -73,7 +73,7 @@ def dom(attempt):
     ids=range(5),
 )
 def test_only_an_empty_page_with_scripts_needs_them(markup, needed):
-    assert needs_scripts(markup) == needed
+    assert needs_scripts(markup.encode()) == needed
 
 
 def test_scripts_write_text_and_links_and_nothing_needless_is_loaded(web, rendering):

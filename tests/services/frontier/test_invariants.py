@@ -8,6 +8,7 @@ import pytest
 
 from spotcrawl.services.frontier.policy import scheduling
 from spotcrawl.services.frontier.tables.rows import Domain, Entry, Host, OpenLease
+from spotcrawl.services.frontier.tables.schedule import Band
 from spotcrawl.topics.keys import domain_of, origin_of
 from tests.services.frontier.driver import A, Driver
 from tests.services.frontier.random_crawls import random_steps
@@ -45,6 +46,8 @@ def check_counts(driver, entries, hosts, domains):
     for name, domain in domains.items():
         own = [host for host in hosts if host.domain == name]
         assert domain.hosts == len(own)
+        ended = [each.outcome for each in entries if each.outcome and domain_of(each.url) == name]
+        assert domain.errors == sum(outcome.is_error for outcome in ended)
         assert domain.queued == sum(sum(host.queued) for host in own)
         assert domain.leases == sum(host.lease > 0 for host in own)
         assert domain.held == sum(host.schedule_key.startswith(b"w") for host in own)
@@ -65,7 +68,7 @@ def check_schedule(driver, entries, hosts, domains):
         if host.schedule_key == b"p":
             assert domain.paused
         elif host.schedule_key.startswith(b"t"):
-            assert 100 - int.from_bytes(host.schedule_key[1:3]) // 2 == domain.priority
+            assert Band.from_bytes(host.schedule_key[1:3]).priority == domain.priority
         elif host.schedule_key:
             others = [other for other in hosts if other.domain == host.domain]
             assert any(other.lease or other.schedule_key.startswith(b"t") for other in others)

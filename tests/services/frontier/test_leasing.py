@@ -26,7 +26,7 @@ def test_leases_grow_to_a_hundred_urls_and_to_seconds_of_work():
 
 
 def test_a_partition_and_a_domain_have_few_leases_out_and_all_hosts_get_theirs():
-    driver = Driver(concurrency=10)
+    driver = Driver(concurrency=20)
     hosts = [f"http://h{n}.a.test/" for n in range(90)] + [f"http://d{n}.test/" for n in range(50)]
     driver.seed(*hosts)
     while not driver.frontier.idle_seconds(driver.now, 1):
@@ -120,7 +120,7 @@ def test_frontiers_share_what_is_left_of_the_budget():
     driver.send(Command("resume"))
     driver.run()
     assert driver.pages() == []
-    driver.frontier.learn_charges({0: 0, 1: 60})
+    driver.frontier.learn_charges(ours=0, everyones=60)
     driver.run()
     assert len(driver.pages()) == 20
 
@@ -187,3 +187,13 @@ def test_lifting_a_throttle_ends_the_wait_after_a_hand_over():
 def test_only_a_domain_can_be_blocked():
     with pytest.raises(Malformed, match="block needs a domain"):
         Driver().send(Command("block"))
+
+
+def test_a_flood_of_new_hosts_leaves_half_of_the_leases_to_those_that_answer():
+    driver = Driver(concurrency=4)
+    driver.seed(f"{A}/")
+    driver.run()
+    driver.seed(*(f"http://new{n}.test/" for n in range(100)))
+    assert len(driver.leases) == 8
+    driver.find([f"{A}/next"])
+    assert driver.leases[-1].origin == A

@@ -170,6 +170,12 @@ def test_a_server_that_never_answers_is_given_up(impatient, monkeypatch):
             open_output("gs://corpus").check_writable()
 
 
+def test_an_upload_may_take_far_longer_than_a_silence(gcs, impatient, monkeypatch):
+    monkeypatch.setattr(bucket, "TIMEOUT", 0.25)
+    gcs.bytes_a_second = 8 << 20
+    assert open_output(gcs.location).create("a/b", io.BytesIO(bytes(9 << 20)))
+
+
 @pytest.mark.parametrize("size", [SMALL, RESUMABLE])
 def test_a_damaged_upload_is_noticed(gcs, size):
     output = open_output(gcs.location)

@@ -1,6 +1,6 @@
 import pytest
 
-from spotcrawl.services.store import seen
+from spotcrawl.services.store import counts, seen
 from spotcrawl.services.store.documents import DocumentBatch
 from spotcrawl.services.store.ledger import Ledger
 from tests.services.store.simulation import Disk, MemoryOutput, World
@@ -52,7 +52,7 @@ def forget_records(table, marks, remember=seen.remember):
 
 
 def checkpoint_without_rows(disk, checkpoint=Disk.checkpoint):
-    disk.rows = {}
+    disk.rows = {key: row for key, row in disk.rows.items() if key == counts._KEY}
     return checkpoint(disk)
 
 

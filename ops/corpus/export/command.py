@@ -1,0 +1,84 @@
+"""`spotcrawl export` and `spotcrawl changes`."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from spotcrawl.ops.corpus.changes import changes
+from spotcrawl.ops.corpus.documents import Selection
+from spotcrawl.ops.corpus.export.files import form_of, write_file, write_json
+from spotcrawl.ops.corpus.export.folder import write_folder
+from spotcrawl.ops.corpus.export.rows import Choices, Counts, Rows
+from spotcrawl.ops.corpus.tables import Tables, open_tables, records_of
+from spotcrawl.ops.terminal.counts import counted, listed
+from spotcrawl.ops.terminal.printable import printable
+from spotcrawl.services.settings import Settings
+from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.process.files import wait_until_delivered
+
+
+def export(
+    settings: Settings,
+    file: str,
+    where: str | None = None,
+    selection: Selection = "latest",
+    clean: bool = False,
+    chunks: int | None = None,
+) -> None:
+    choices = Choices(selection, where, clean, chunks)
+    form = form_of(file)
+    with open_tables(settings) as tables:
+        rows = Rows(tables, choices)
+        if not rows.files and file != "-" and _holds_something(Path(file)):
+            raise UserError(f"{_no_output(tables)} {file} is left as it is.")
+        if not rows.files:
+            _warn_of_no_output(tables)
+        try:
+            if form.rows == "folder":
+                write_folder(Path(file), rows, settings)
+            else:
+                write_file(file, form, choices.columns, rows)
+        except OSError as error:
+            if file == "-":
+                raise
+            raise UserError(f"Cannot write {file}: {error.strerror or error}.") from error
+    if file != "-":
+        _report(file, choices, rows.counts)
+
+
+def _holds_something(target: Path) -> bool:
+    if target.is_dir():
+        return any(target.iterdir())
+    return target.is_file() and target.stat().st_size > 0
+
+
+def _report(file: str, choices: Choices, counts: Counts) -> None:
+    written = counted(counts.documents, "document")
+    if choices.chunks:
+        written = f"{counted(counts.rows, 'chunk')} of {written}"
+    print(f"Wrote {written} to {file}.")
+    if choices.clean:
+        flagged = counted(counts.flagged, "flagged text")
+        if counts.flags:
+            flagged += f" ({printable(listed(counts.flags))})"
+        print(f"Left out {counted(counts.listings, 'listing')} and {flagged}.")
+        if counts.masks:
+            print(f"Masked: {listed(counts.masks)}")
+
+
+def print_changes(settings: Settings, cursor: Path) -> None:
+    with open_tables(settings) as tables, closing(changes(tables, cursor)) as batches:
+        for batch in batches:
+            if write_json(sys.stdout.buffer, records_of(batch)):
+                wait_until_delivered(sys.stdout.buffer)
+        if "://" not in settings.output and not Path(tables.output.location).exists():
+            _warn_of_no_output(tables)
+
+
+def _warn_of_no_output(tables: Tables) -> None:
+    """It is no error, since a crawl may be about to write its first files."""
+    print(printable(_no_output(tables)), file=sys.stderr)
+
+
+def _no_output(tables: Tables) -> str:
+    return f"{tables.output.location} has no output yet. Check --dir and --out."

@@ -1,0 +1,1 @@
+"""The dead letters: reading them, and sending them round again."""

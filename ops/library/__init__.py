@@ -1,0 +1,1 @@
+"""What `import spotcrawl` offers. Import it from there: these modules are internal."""

@@ -1,0 +1,1 @@
+"""Going on from the output alone, after Kafka has lost records."""

@@ -1,0 +1,175 @@
+"""The records from which the frontier rebuilds its tables, in the order in which it needs them:
+
+1. For each partition, what it has spent of --max-pages; and the blocks.
+2. Every known URL, with its outcome if its record is whole. This is the seen-set.
+3. Where those URLs led. What is new among that is the queue.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+import msgspec
+from cachetools import LRUCache
+
+from spotcrawl.ops.broker.connection import Connection
+from spotcrawl.ops.corpus.blocks import blocked_in
+from spotcrawl.ops.corpus.tables import Tables
+from spotcrawl.ops.recover import survey
+from spotcrawl.ops.recover.seeds import with_seeds
+from spotcrawl.ops.recover.survey import Row
+from spotcrawl.services.links import following
+from spotcrawl.services.links.discovery import Links
+from spotcrawl.services.web.sitemaps import has_sitemap_name
+from spotcrawl.streams.dead_letters import DeadLetter
+from spotcrawl.streams.kafka.outbox import Outbox
+from spotcrawl.topics import codec
+from spotcrawl.topics.keys import domain_of, origin_of, partition_of
+from spotcrawl.topics.outcomes import Outcome
+from spotcrawl.topics.records import (
+    MAX_DEPTH,
+    Command,
+    Found,
+    Known,
+    KnownUrl,
+    Record,
+    Recovery,
+    Refound,
+    Role,
+    Seed,
+    Task,
+)
+
+_URLS_IN_A_RECORD = 200
+_REMEMBERED_LINKS = 500_000
+_UNFLUSHED_BYTES = 16 << 20
+_FLUSH_SECONDS = 120.0
+_TARGET = re.compile(r"(?:to )?(https?://[^ ]+?)(?:; .*)?", re.DOTALL).fullmatch
+
+
+@dataclass
+class Tally:
+    whole: int = 0
+    again: int = 0  # URLs that were requested, and have no whole record
+    unextracted: int = 0  # whole records without a row in `documents` or `skipped`
+
+
+class Sender:
+    def __init__(self, connection: Connection, tables: Tables) -> None:
+        self._names = connection.names
+        self._partitions = connection.partitions()
+        self._outbox = Outbox(connection.cluster)
+        self._tables = tables
+        self._unflushed = 0
+        self._depths: LRUCache[int, int] = LRUCache(_REMEMBERED_LINKS)  # of links that were sent
+        self.tally = Tally()
+
+    def send_all(self) -> None:
+        db = self._tables.db
+        self._send_charges(survey.rows(db))
+        for domain in sorted(blocked_in(self._tables.output)):
+            self._send(domain, Command("block", domain))
+        for domain, urls in groupby(self._known_urls(survey.rows(db)), key=_domain_of_known):
+            while some := list(islice(urls, _URLS_IN_A_RECORD)):
+                self._send(domain, Known(some))
+        for row, seed in with_seeds(survey.rows_with_links(db)):
+            for found in _targets_of(row, seed):
+                self._send(domain_of(found.urls[0]), found)
+            if row.links:
+                # Not `type=Links`: once compiled, its fields have lost their annotations.
+                self._send_links(row, seed, Links(**msgspec.msgpack.decode(row.links)))
+        self._outbox.flush(_FLUSH_SECONDS)
+
+    def _send_charges(self, rows: Iterable[Row]) -> None:
+        charged = Counter(
+            partition_of(domain_of(row.url), self._partitions) for row in rows if _is_charged(row)
+        )
+        for number in range(self._partitions):
+            record = codec.encode(Recovery(charged[number]))
+            self._outbox.send(self._names.frontier, None, record, number)
+
+    def _known_urls(self, rows: Iterable[Row]) -> Iterator[KnownUrl]:
+        for row, seed in with_seeds(rows):
+            known = KnownUrl(row.url, seed, MAX_DEPTH if row.depth is None else row.depth)
+            known.parent = row.parent
+            known.role = _role_of(row)
+            known.charged = _is_charged(row)
+            known.at = row.time
+            known.watched = row.watched
+            known.changes = row.changes
+            if row.is_whole and row.outcome:
+                self.tally.whole += 1
+                self._settle(known, row, Outcome(row.outcome))
+            else:
+                self.tally.again += 1
+            yield known
+
+    def _settle(self, known: KnownUrl, row: Row, outcome: Outcome) -> None:
+        known.outcome = outcome
+        if outcome.is_page:
+            known.etag = row.etag
+            known.last_modified = row.last_modified
+        if outcome is Outcome.ALIAS and (twin := _TARGET(row.detail)):
+            known.alias_of = origin_of(twin[1])
+        if outcome.is_dead:
+            letter = DeadLetter("fetch", row.detail, row.time, row.url)
+            self._outbox.send(self._names.dlq, row.domain, codec.encode(letter))
+
+    def _send_links(self, row: Row, seed: Seed, links: Links) -> None:
+        """Without the crawl's --scope, which the frontier applies."""
+        role: Role = "sitemap" if links.listing else "page"
+        task = Task(row.url, seed, row.depth or 0, role, scope=seed.scope or "web")
+        depth = following.depth_of_links(task)
+        for domain, urls in following.within_reach(task, links).items():
+            unsent = [url for url in urls if self._is_news((url, seed, links.listing), depth)]
+            for found in following.records_for(task, unsent, links):
+                self._send(domain, Refound(found))
+        for hop in following.hops_of(task, links):
+            self._send(domain_of(hop.urls[0]), hop)
+
+    def _is_news(self, link: object, depth: int) -> bool:
+        key = hash(link)
+        if self._depths.get(key, MAX_DEPTH + 1) <= depth:
+            return False
+        self._depths[key] = depth
+        return True
+
+    def _send(self, domain: str, record: Record) -> None:
+        value = codec.encode(record)
+        self._outbox.send(self._names.frontier, domain, value)
+        self._unflushed += len(value)
+        if self._unflushed >= _UNFLUSHED_BYTES:
+            self._outbox.flush(_FLUSH_SECONDS)
+            self._unflushed = 0
+
+
+def _domain_of_known(known: KnownUrl) -> str:
+    return domain_of(known.url)
+
+
+def _role_of(row: Row) -> Role:
+    """One that was not archived is told by where it was found."""
+    if row.is_sitemap or row.parent.endswith("/robots.txt"):
+        return "sitemap"
+    if has_sitemap_name(row.url) and (row.depth == 0 or has_sitemap_name(row.parent)):
+        return "sitemap"
+    return "page"
+
+
+def _is_charged(row: Row) -> bool:
+    return row.requested and _role_of(row) == "page"
+
+
+def _targets_of(row: Row, seed: Seed) -> Iterator[Found]:
+    """Where a redirect or an alias led. One that was not followed says so, and does not match."""
+    target = _TARGET(row.detail)
+    if not target or row.depth is None:
+        return
+    if row.outcome == Outcome.ALIAS:
+        yield Found([target[1]], seed, row.depth, row.parent, _role_of(row))
+    elif row.outcome == Outcome.REDIRECTED:
+        if row.depth == 0:
+            seed = msgspec.structs.replace(seed, url=target[1])
+        yield Found([target[1]], seed, row.depth, row.url, _role_of(row), hops=1)
