@@ -19,6 +19,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
 from spotcrawl.services.store import parquet
 from spotcrawl.services.store.chain import Chain
 from spotcrawl.services.store.columns import TABLES, SkippedRow, UrlRow
@@ -67,12 +69,13 @@ class _Writer:
             self._write("documents", partition, (self._document(n, day) for n in ours[::2]))
             rows = [_settled(n, day, Outcome.FETCHED, 200) for n in ours[::2]]
             rows += [_settled(n, day, Outcome.HTTP_ERROR, 404) for n in ours[1::2]]
-            self._write("urls", partition, rows)
+            self._write("urls", partition, map(asdict, rows))
 
     def _fetched(self, partition: int, pages: range) -> None:
         self._write("documents", partition, (self._document(n, 0) for n in pages))
-        self._write("skipped", partition, map(_copy, pages[::_COPY_EVERY]))
-        self._write("urls", partition, (_settled(n, 0, Outcome.FETCHED, 200) for n in pages))
+        self._write("skipped", partition, (asdict(_copy(n)) for n in pages[::_COPY_EVERY]))
+        rows = (_settled(n, 0, Outcome.FETCHED, 200) for n in pages)
+        self._write("urls", partition, map(asdict, rows))
 
     def _document(self, n: int, day: int) -> dict[str, object]:
         content_hash = _hash_of(n, day)
@@ -89,7 +92,7 @@ class _Writer:
             "canonical_url": _url_of(n),
         }
 
-    def _write(self, table: str, partition: int, rows: Iterable[object]) -> None:
+    def _write(self, table: str, partition: int, rows: Iterable[parquet.Row]) -> None:
         self._files += 1
         path = self._folder / Chain.of(table, ".parquet", "bench", partition).name(self._files)
         path.parent.mkdir(parents=True, exist_ok=True)

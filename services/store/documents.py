@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
+from msgspec.structs import asdict
 
 from spotcrawl.services.store import parquet, seen
 from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents
@@ -169,13 +170,13 @@ def marks_in(file: BinaryIO, after: int) -> Iterator[seen.Marks]:
 def _contents(name: str, ledger_file: _LedgerFile) -> Contents:
     skipped = Companion(
         f"skipped/{name.partition('/')[2].removesuffix(SUFFIX)}.parquet",
-        lambda: parquet.write(SKIPPED_COLUMNS, ledger_file.skipped, ledger_file.end),
+        lambda: parquet.write(SKIPPED_COLUMNS, map(asdict, ledger_file.skipped), ledger_file.end),
     )
     return Contents(ledger_file.end, ledger_file.marks, skipped if ledger_file.skipped else None)
 
 
 def _row(document: Document, verdict: seen.Verdict) -> dict[str, object]:
-    row = msgspec.structs.asdict(document)
+    row = asdict(document)
     row["id"] = verdict.marks.id.hex()
     row["fetched_at"] = parquet.moment(document.fetched_at)
     row["replayed_at"] = _replayed_at(document)

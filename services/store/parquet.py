@@ -4,7 +4,7 @@ pyarrow is imported at first use: it costs 0.4 s and 50 MiB.
 """
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import BinaryIO
 
@@ -15,6 +15,9 @@ from spotcrawl.services.store.columns import Columns, ColumnType
 VERSION = 1
 _FOOTER_KEY = "spotcrawl"
 _GROUP_BYTES = 8 << 20
+_VALUE_BYTES = 50  # what a value takes in memory besides its characters
+
+Row = Mapping[str, object]
 
 
 class _Footer(msgspec.Struct):
@@ -26,18 +29,16 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
-def write(columns: Columns, rows: Iterable[object], end: int) -> BinaryIO:
+def write(columns: Columns, rows: Iterable[Row], end: int) -> BinaryIO:
     file = io.BytesIO()
     write_to(file, columns, rows, end)
     return file
 
 
-def write_to(
-    file: BinaryIO, columns: Columns, rows: Iterable[object], end: int | None = None
-) -> None:
+def write_to(file: BinaryIO, columns: Columns, rows: Iterable[Row], end: int | None = None) -> None:
     """Without `end`, the file is of no chain."""
     import pyarrow as pa
-    from pyarrow import json, parquet
+    from pyarrow import parquet
 
     types = {
         ColumnType.TEXT: pa.string(),
@@ -56,11 +57,8 @@ def write_to(
         write_statistics=plain,
         write_page_checksum=True,
     ) as writer:
-        # By way of JSON, since `pa.array` imports pandas wherever it is installed: 1 s, 50 MiB.
-        for lines in _row_groups(rows):
-            reading = json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
-            parsing = json.ParseOptions(explicit_schema=schema)
-            writer.write_table(json.read_json(pa.BufferReader(lines), reading, parsing))
+        for group in _row_groups(rows):
+            writer.write_table(pa.Table.from_pylist(group, schema))
         if end is not None:
             footer = msgspec.json.encode(_Footer(VERSION, end))
             writer.add_key_value_metadata({_FOOTER_KEY: footer})
@@ -77,14 +75,16 @@ def end_of(file: BinaryIO) -> int:
     return footer.end
 
 
-def _row_groups(rows: Iterable[object]) -> Iterator[bytearray]:
-    encoder = msgspec.json.Encoder()
-    lines = bytearray()
+def _row_groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    group: list[Row] = []
+    size = 0
     for row in rows:
-        encoder.encode_into(row, lines, -1)
-        lines += b"\n"
-        if len(lines) >= _GROUP_BYTES:
-            yield lines
-            lines = bytearray()
-    if lines:
-        yield lines
+        group.append(row)
+        size += _VALUE_BYTES * len(row)
+        size += sum(len(value) for value in row.values() if isinstance(value, str))
+        if size >= _GROUP_BYTES:
+            yield group
+            group = []
+            size = 0
+    if group:
+        yield group

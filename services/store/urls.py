@@ -3,6 +3,7 @@
 from typing import BinaryIO
 
 import msgspec
+from msgspec.structs import asdict
 
 from spotcrawl.services.store import parquet
 from spotcrawl.services.store.batch import FILE_BYTES, Contents
@@ -10,6 +11,8 @@ from spotcrawl.services.store.columns import URL_COLUMNS, UrlRow
 from spotcrawl.topics.records import Settled
 
 _ROW_BYTES = 120  # what a row takes in memory besides its JSON
+
+_decode = msgspec.json.Decoder(UrlRow).decode
 
 
 class UrlBatch:
@@ -27,7 +30,7 @@ class UrlBatch:
         self.memory += len(row) + _ROW_BYTES
 
     def write(self, name: str, end: int) -> tuple[BinaryIO, Contents]:
-        rows = (msgspec.Raw(row) for _, row in self._held)
+        rows = (asdict(_decode(row)) for _, row in self._held)
         return parquet.write(URL_COLUMNS, rows, end), Contents(end)
 
     def read(self, name: str, file: BinaryIO) -> Contents:

@@ -1,8 +1,8 @@
 """The records of `crawl.documents`."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from msgspec import field
+from msgspec import Meta, field
 
 from spotcrawl.topics.records.base import Record, Seconds
 from spotcrawl.topics.records.pages import Page
@@ -11,7 +11,8 @@ from spotcrawl.topics.records.pages import Page
 class Document(Record, tag="document"):
     """A page's text, or why it gave none.
 
-    Each field but `skipped` and `detail` is also a column of the table `documents`.
+    Each field but `skipped` and `detail` is also a column of the table `documents`. Its type
+    must admit nothing that the column cannot hold, since store converts whole batches at a time.
     """
 
     url: str
@@ -28,7 +29,7 @@ class Document(Record, tag="document"):
     modified: str | None = None  # YYYY-MM-DD
     license: str | None = None  # a URL
     confidence: float | None = None  # from 0 to 1, in the choice of the main text
-    words: int | None = None
+    words: Annotated[int, Meta(ge=0, le=2**31 - 1)] | None = None
     quality_flags: list[str] | None = None
     extra: str | None = None  # a JSON object, from the user's steps
     skipped: str = ""  # a Skip

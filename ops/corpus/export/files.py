@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Literal, NamedTuple
 
@@ -17,7 +18,7 @@ from isal import igzip
 from spotcrawl.ops.corpus.tables import Row
 from spotcrawl.ops.terminal.printable import csv_cell, printable_json
 from spotcrawl.services.store import parquet
-from spotcrawl.services.store.columns import Columns
+from spotcrawl.services.store.columns import Columns, ColumnType
 from spotcrawl.streams.errors import UsageError, UserError
 
 # Any other name gets JSON Lines. These would promise something else.
@@ -59,11 +60,20 @@ def write_file(file: str, form: Form, columns: Columns, rows: Iterable[Row]) -> 
         return
     with _whole_or_not_at_all(Path(file)) as plain, _packed(plain, form.packing) as out:
         if form.rows == "parquet":
-            parquet.write_to(out, columns, rows)
+            write_parquet(out, columns, rows)
         elif form.rows == "csv":
             _write_csv(out, columns, rows)
         else:
             write_json(out, rows)
+
+
+def write_parquet(out: BinaryIO, columns: Columns, rows: Iterable[Row]) -> None:
+    times = [name for name, kind in columns.items() if kind is ColumnType.TIME]
+
+    def with_datetimes(row: Row) -> Row:
+        return row | {name: datetime.fromisoformat(row[name]) for name in times if row[name]}
+
+    parquet.write_to(out, columns, map(with_datetimes, rows))
 
 
 def write_json(out: IO[bytes], rows: Iterable[Row]) -> int:

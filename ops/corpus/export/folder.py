@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 
 from spotcrawl.ops.corpus.export.card import MARK, card_of
+from spotcrawl.ops.corpus.export.files import write_parquet
 from spotcrawl.ops.corpus.export.rows import Rows
 from spotcrawl.ops.corpus.tables import Row
 from spotcrawl.services.settings import Settings
-from spotcrawl.services.store import parquet
 from spotcrawl.streams.errors import UserError
 
 SHARD_CHARACTERS = 500_000_000  # of text, which zstd packs to about a third
@@ -52,7 +52,7 @@ def _write_shards(data: Path, rows: Rows) -> list[Path]:
         shards.append(data / _SHARDS.replace("*", f"{len(shards):05}"))
         with shards[-1].open("wb") as out:
             shard = _one_shard(chain([first], rest)) if first else ()
-            parquet.write_to(out, rows.choices.columns, shard)
+            write_parquet(out, rows.choices.columns, shard)
         first = next(rest, None)
     return shards
 

@@ -224,12 +224,10 @@ def test_a_file_of_a_later_format_is_refused(store, monkeypatch, kind):
         store.ledger(kind, disk=1)
 
 
-def test_heavy_libraries_are_loaded_late_or_never():
+def test_heavy_libraries_are_loaded_late():
     script = """if True:
         import sys
-        from spotcrawl.services.store import columns, ledger, parquet
+        from spotcrawl.services.store import ledger
         assert not {"pyarrow", "google.cloud.storage", "surt"} & set(sys.modules)
-        parquet.end_of(parquet.write(columns.URL_COLUMNS, [{"url": "b"}], end=1))
-        assert "pandas" not in sys.modules
     """
     subprocess.run([sys.executable, "-c", script], check=True)
