@@ -27,6 +27,11 @@ JVM_ALWAYS = (
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd HH:mm:ss",
 )
 
+# A broker that misses its heartbeats for a session fences itself, which helps nobody on one node.
+# But after a crash it cannot start until its predecessor's session has run out, so only then is
+# the session short.
+LONG_SESSION = {"broker.session.timeout.ms": 86_400_000}
+
 FLEET_LISTENER = "FLEET"
 FLEET_PROPERTIES = {
     "listener.security.protocol.map": ",".join(

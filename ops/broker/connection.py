@@ -31,6 +31,7 @@ class Connection:
     cluster: Cluster
     names: Names
     broker: "EmbeddedBroker | None"
+    place_flags: str = ""  # for hints
 
     def keep_up(self, go_on: Callable[[], bool] = lambda: True) -> None:
         """Starts the folder's broker again if it has crashed."""
@@ -44,7 +45,7 @@ class Connection:
         if missing := [topic.name for topic in topics if topic.name not in counts]:
             raise NoCrawlError(
                 f"The Kafka at {self.cluster.brokers} has no topic {missing[0]}. "
-                "Run `spotcrawl topics create`, or check --topic-prefix."
+                f"Run `spotcrawl topics create{self.place_flags}`, or check --topic-prefix."
             )
         wanted = counts[self.names.frontier]
         for topic in topics:
@@ -83,7 +84,7 @@ def connect(
             _wait_until_ready(broker, cluster, go_on)
         else:
             cluster.partition_counts()
-        yield Connection(cluster, names, broker)
+        yield Connection(cluster, names, broker, settings.place_flags)
     except KafkaException as error:
         raise UserError(f"Kafka failed: {cluster.describe(error.args[0])}") from None
     finally:

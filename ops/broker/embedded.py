@@ -16,6 +16,7 @@ import psutil
 from spotcrawl.ops.broker import config, formatting, jars
 from spotcrawl.ops.broker.users import Users
 from spotcrawl.ops.broker.witness import Witness
+from spotcrawl.services.secrets import environment_for_child
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.process.children import ProcessGroup
@@ -135,14 +136,18 @@ class EmbeddedBroker:
         java += ["-cp", jars.class_path(self._settings.kafka_home)]
         self.witness.examine()
         self.witness.note_start()
+        has_crashed = self.exists() and not self.witness.was_shut_down()
         ports = self._choose_ports()
-        self._group = self._group or ProcessGroup(while_locked=self._users.alive)
+        environment = environment_for_child(self._settings)
+        self._group = self._group or ProcessGroup(environment, while_locked=self._users.alive)
         replace_text(self.folder / "ports", " ".join(map(str, ports)))
         replace_text(self.folder / "address", f"127.0.0.1:{ports[0]}\n")  # for kcat
 
         def settings_file(data: str) -> Path:
             usual = config.properties(self.folder / data, ports[0], ports[1], self._listener)
             properties = {**usual, **self._more}
+            if not has_crashed:
+                properties |= config.LONG_SESSION
             replace_text(self.folder / "server.properties", config.as_text(properties))
             return self.folder / "server.properties"
 

@@ -12,6 +12,7 @@ from confluent_kafka.admin import ConfigResource, NewTopic  # type: ignore[attr-
 from spotcrawl.ops.broker.connection import Connection, connect
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.kafka.cluster import CHANGE_SECONDS
 from spotcrawl.streams.kafka.partitions import partitions_of
 from spotcrawl.topics.names import Topic
 
@@ -24,7 +25,7 @@ _VITAL = (
     "min.insync.replicas",
 )
 _PARTITIONS_IN_A_REQUEST = 2000  # Kafka refuses more than 10,000
-_STALL_SECONDS = 120.0
+_ON_ITS_WAY = (KafkaError.TOPIC_ALREADY_EXISTS, KafkaError.REQUEST_TIMED_OUT)
 _REFUSED_SETTING = (KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG)
 # What is given up, one step after another, where a managed Kafka refuses a topic's settings.
 # None leaves a setting to the broker.
@@ -66,19 +67,19 @@ def create_these(
     connection: Connection, wanted: list[Topic], partitions: int, replication: int
 ) -> None:
     cluster = connection.cluster
-    admin = cluster.admin
+    admin = cluster.admin_for_changes()
     left = wanted
     for concession in _CONCESSIONS:
         left = [_conceding(topic, concession) for topic in left]
         request = [
             NewTopic(each.name, partitions, replication, config=each.config) for each in left
         ]
-        answers = admin.create_topics(request, request_timeout=_STALL_SECONDS)
+        answers = admin.create_topics(request, request_timeout=CHANGE_SECONDS)
         refused = []
         for topic in left:
             failure = answers[topic.name].exception()
             error = failure.args[0] if failure else None
-            if error is None or error.code() == KafkaError.TOPIC_ALREADY_EXISTS:
+            if error is None or error.code() in _ON_ITS_WAY:
                 continue
             if error.code() not in _REFUSED_SETTING or concession is _CONCESSIONS[-1]:
                 raise UserError(f"Cannot create {topic.name}: {cluster.describe(error)}")
@@ -93,7 +94,7 @@ def create_these(
 def differences(connection: Connection, settings: Settings) -> list[str]:
     wanted = {topic.name: topic.config for topic in _wanted(connection, settings)}
     asked = [ConfigResource(ConfigResource.Type.TOPIC, name) for name in wanted]
-    admin = connection.cluster.admin
+    admin = connection.cluster.admin_for_changes()
     lines = []
     for resource, answer in admin.describe_configs(asked).items():
         failure = answer.exception()
@@ -121,7 +122,7 @@ def _conceding(topic: Topic, concession: dict[str, str | None]) -> Topic:
 
 def _until_it_answers(ask: Callable[[], object]) -> None:
     """A broker takes a while to make the folders of thousands of partitions."""
-    deadline = time.monotonic() + _STALL_SECONDS
+    deadline = time.monotonic() + CHANGE_SECONDS
     while True:
         try:
             ask()

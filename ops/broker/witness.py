@@ -78,10 +78,14 @@ class Witness:
         """For as long as this process of the broker lives. One command at a time keeps notes."""
         threading.Thread(target=self._wait_and_note, args=[is_alive], daemon=True).start()
 
+    def was_shut_down(self) -> bool:
+        """It last ended in order, by Kafka's own account."""
+        return (self._data / ".kafka_cleanshutdown").exists()
+
     def note_stop(self) -> None:
         """After this, a loss of power takes nothing."""
         with contextlib.suppress(OSError):
-            if not (self._data / ".kafka_cleanshutdown").exists():
+            if not self.was_shut_down():
                 for segment in self._data.glob("*/*.log"):
                     with segment.open("rb") as file:
                         os.fsync(file.fileno())

@@ -17,13 +17,13 @@ from spotcrawl.streams.kafka.cluster import TIMEOUT, Cluster
 from spotcrawl.streams.process.lifecycle import Lifecycle
 from spotcrawl.topics.names import Names
 
-_ADVICE = "Run `spotcrawl recover`, which rebuilds the crawl from its output."
+_ADVICE = "Run `spotcrawl recover` with the crawl's options, to rebuild it from its output."
 _WATCH_SECONDS = 5.0
 _WITH_OFFSETS_OF_THEIR_OWN = ("frontier", "store")
 
 
 def raise_alarm(cluster: Cluster, names: Names) -> None:
-    admin = cluster.admin
+    admin = cluster.admin_for_changes()
     for answer in admin.create_topics([NewTopic(names.needs_recovery, 1)]).values():
         try:
             answer.result()
@@ -87,6 +87,10 @@ def _watch(connection: Connection, service: str, lifecycle: Lifecycle) -> None:
 
 def _exists(cluster: Cluster, topic: str) -> bool:
     """Asking for its metadata could create it. During an outage the answer is no."""
-    admin = cluster.admin
-    answers = admin.describe_topics(TopicCollection([topic]), request_timeout=TIMEOUT)
-    return answers[topic].exception() is None
+    with contextlib.suppress(KafkaException), cluster.asking() as admin:
+        answers = admin.describe_topics(TopicCollection([topic]), request_timeout=TIMEOUT)
+        failure = answers[topic].exception()
+        if failure and failure.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
+            raise failure
+        return failure is None
+    return False

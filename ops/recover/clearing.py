@@ -13,9 +13,9 @@ from spotcrawl.ops.broker.witness import Witness
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.status.progress import STAGES
 from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.kafka.cluster import CHANGE_SECONDS
 
 _LEAVE_SECONDS = 90.0  # for a service to see the alarm, to stop, and for its session to run out
-_DELETE_SECONDS = 120.0
 _ASK_SECONDS = 0.3
 
 
@@ -58,8 +58,8 @@ def wait_for_services(connection: Connection, show: Callable[[str], None]) -> No
 
 def as_topics_are(connection: Connection, settings: Settings) -> Settings:
     """With the partitions and copies of the crawl's topics, if there are any."""
-    admin = connection.cluster.admin
-    topic = admin.list_topics(timeout=_DELETE_SECONDS).topics.get(connection.names.frontier)
+    admin = connection.cluster.admin_for_changes()
+    topic = admin.list_topics(timeout=CHANGE_SECONDS).topics.get(connection.names.frontier)
     if topic is None or not topic.partitions:
         return settings
     copies = max(settings.replication, len(topic.partitions[0].replicas))
@@ -75,16 +75,16 @@ def delete_crawl(connection: Connection) -> None:
 
 def delete_topics(connection: Connection, topics: Iterable[str]) -> None:
     cluster = connection.cluster
-    admin = cluster.admin
+    admin = cluster.admin_for_changes()
     doomed = sorted(cluster.partition_counts().keys() & topics)
     for name in doomed:
         try:
-            admin.delete_topics([name], request_timeout=_DELETE_SECONDS)[name].result()
+            admin.delete_topics([name], request_timeout=CHANGE_SECONDS)[name].result()
         except KafkaException as error:
             if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
                 cause = cluster.describe(error.args[0])
                 raise UserError(f"Cannot delete the topic {name}: {cause}") from None
-    deadline = time.monotonic() + _DELETE_SECONDS
+    deadline = time.monotonic() + CHANGE_SECONDS
     while left := cluster.partition_counts().keys() & doomed:
         if time.monotonic() > deadline:
             raise UserError(f"Kafka does not delete the topic {min(left)}.")

@@ -36,7 +36,7 @@ def recover(settings: Settings) -> int:
         account = rebuild(settings, given, display)
     except Stopped as stop:
         display.close()
-        display.tell("Stopped. Run `spotcrawl recover` again before the crawl goes on.")
+        display.tell("Stopped. Run the same command again before the crawl goes on.")
         return stop.exit_status
     finally:
         display.close()
@@ -44,7 +44,8 @@ def recover(settings: Settings) -> int:
     if settings.brokers:
         print("The services can run again.")
     else:
-        print("`spotcrawl crawl`, with the crawl's options, goes on from here.")
+        command = f"spotcrawl crawl{settings.place_flags}"
+        print(f"`{command}`, with the crawl's options, goes on from here.")
     return 0
 
 

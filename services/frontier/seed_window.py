@@ -60,7 +60,7 @@ class SeedWindow:
         return len(self._ends) <= 1
 
     def _end_chunk(self) -> None:
-        self._outbox.producer.flush()
+        self._outbox.flush()
         self._ends.append(self._cluster.ends(self._tps))
         self._in_chunk = 0
         self._moved_at = time.monotonic()

@@ -39,11 +39,7 @@ def forward(context: Context) -> None:
     folder = context.identity.folder / "seeds"
     folder.mkdir(exist_ok=True)
     guard = DeadLetterGuard("seeds", CrashTracker(folder), partial(outbox.send, names.dlq))
-
-    def running() -> bool:  # not `lifecycle.running`: only the main loop may feed the watchdog
-        return not context.lifecycle.stopping.is_set()
-
-    relay(inbox, outbox, guard, _Seeds(context, outbox), running)
+    relay(inbox, outbox, guard, _Seeds(context, outbox), context.lifecycle.guest().running)
 
 
 class _Seeds(Handler):

@@ -35,7 +35,7 @@ class AsyncProducer:
         def delivered(error: KafkaError | None, message: Any) -> None:
             self._loop.call_soon_threadsafe(hand_over, (error, message.offset()))
 
-        self._outbox.send(topic, key, value, partition, headers, then=delivered)
+        self._outbox.send(topic, key, value, partition, headers, then=delivered, in_order=False)
         self._hurry_unless_busy()
         return _offset_of(acknowledged, topic, len(value))
 
@@ -53,11 +53,11 @@ class AsyncProducer:
     def _flush(self) -> None:
         while self._hurry.wait():
             self._hurry.clear()
-            self._outbox.producer.flush(0.02)
+            self._outbox.hurry(0.02)
 
     def _poll(self) -> None:
         while True:
-            self._outbox.producer.poll(1.0)
+            self._outbox.poll(0.25)
 
 
 async def _offset_of(

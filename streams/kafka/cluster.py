@@ -1,9 +1,10 @@
 """How to reach Kafka, and the questions that one asks of it."""
 
+import contextlib
 import logging
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from confluent_kafka import (
@@ -23,9 +24,13 @@ from spotcrawl.streams.kafka.partitions import (
     notes_for_client,
     offsets_for_client,
 )
+from spotcrawl.streams.kafka.watchdog import Watchdog
 
 TIMEOUT = 10.0
+CHANGE_SECONDS = 120.0  # for a cluster to create or delete topics
 _SILENCE_MS = 6000
+# The timeout covers a whole request, so a client that moves large records needs a longer one.
+PATIENT = {"socket.timeout.ms": 60_000}
 _REFUSALS = (KafkaError._AUTHENTICATION, KafkaError._SSL)
 
 log = logging.getLogger(__name__)
@@ -36,6 +41,7 @@ class Cluster:
     def __init__(self, brokers: str, settings: Mapping[str, str] | None = None) -> None:
         self.brokers = brokers
         self.settings = dict(settings or {})
+        self.watchdog = Watchdog()  # of the inboxes and outboxes; a service runs it
         self._last_error: KafkaError | None = None
         self._admin: AdminClient | None = None
         self._outsiders: dict[str, Consumer] = {}
@@ -44,8 +50,6 @@ class Cluster:
         """The user's settings override `defaults`, but not those that the promises rest on."""
         config = {
             "bootstrap.servers": self.brokers,
-            # Otherwise send_offsets_to_transaction hangs after a broker restart.
-            "metadata.recovery.strategy": "none",
             "retry.backoff.ms": 10,
             "reconnect.backoff.max.ms": 1000,
             # A frozen broker accepts connections and never answers. Its partitions have new
@@ -74,6 +78,21 @@ class Cluster:
             self._admin = admin
         return admin
 
+    def admin_for_changes(self) -> AdminClient:
+        """A new one, which waits for CHANGE_SECONDS."""
+        timeout = {"socket.timeout.ms": int(CHANGE_SECONDS * 1000)}
+        admin: AdminClient = self.client(AdminClient, timeout, {})
+        return admin
+
+    @contextlib.contextmanager
+    def asking(self) -> Iterator[AdminClient]:
+        """Around a question. A client that fails may never find its brokers again, so it goes."""
+        try:
+            yield self.admin
+        except KafkaException:
+            self._admin = None
+            raise
+
     def partition_counts(self, timeout: float = TIMEOUT) -> dict[str, int]:
         """Of every topic."""
         admin = self.admin
@@ -81,14 +100,15 @@ class Cluster:
             topics = admin.list_topics(timeout=timeout).topics
         except KafkaException:
             admin.poll(0)
+            self._admin = None
             raise UserError(self._why_unreachable()) from None
         return {name: len(topic.partitions) for name, topic in topics.items() if topic.partitions}
 
     def topic_id(self, topic: str) -> str:
         """Tells a topic from an earlier one of the same name."""
-        admin = self.admin
-        asked = admin.describe_topics(TopicCollection([topic]), request_timeout=TIMEOUT)
-        uuid = asked[topic].result().topic_id
+        with self.asking() as admin:
+            asked = admin.describe_topics(TopicCollection([topic]), request_timeout=TIMEOUT)
+            uuid = asked[topic].result().topic_id
         halves = (uuid.get_most_significant_bits(), uuid.get_least_significant_bits())
         if not any(halves):
             raise UserError(
@@ -116,7 +136,8 @@ class Cluster:
         Asked by a consumer that never joins the group. The admin client's call for this crashes
         the process when the coordinator is starting or moving (librdkafka 5040).
         """
-        found = self._outsider(group).committed(for_client(tps), TIMEOUT)
+        with self._asking_about(group) as outsider:
+            found = outsider.committed(for_client(tps), TIMEOUT)
         if errors := [each.error for each in found if each.error]:
             raise KafkaException(errors[0])
         return {
@@ -130,10 +151,11 @@ class Cluster:
     ) -> None:
         """Sets offsets and notes of a group that has no members."""
         offsets = notes_for_client(values)
-        if wait:
-            self._outsider(group).commit(offsets=offsets, asynchronous=False)
-        else:
-            self._outsider(group).commit(offsets=offsets, asynchronous=True)
+        with self._asking_about(group) as outsider:
+            if wait:
+                outsider.commit(offsets=offsets, asynchronous=False)
+            else:
+                outsider.commit(offsets=offsets, asynchronous=True)
 
     def members(self, groups: list[str]) -> dict[str, int]:
         return {group: len(ids) for group, ids in self.member_ids(groups).items()}
@@ -144,9 +166,10 @@ class Cluster:
         Not `describe_consumer_groups`, which aborts the process if the coordinator goes away while
         it is being asked (librdkafka 4605).
         """
-        admin = self.admin
+        with self.asking() as admin:
+            listed = admin.list_groups(timeout=TIMEOUT)
         ids: dict[str, list[str]] = {group: [] for group in groups}
-        for group in admin.list_groups(timeout=TIMEOUT):
+        for group in listed:
             if group.id not in ids:
                 continue
             if group.error:
@@ -164,13 +187,21 @@ class Cluster:
         if request := offsets_for_client(below):
             self._ask_leaders(lambda admin: admin.delete_records(request, request_timeout=TIMEOUT))
 
-    def _outsider(self, group: str) -> Consumer:
-        if group not in self._outsiders:
+    @contextlib.contextmanager
+    def _asking_about(self, group: str) -> Iterator[Consumer]:
+        """As `asking`, with a consumer that never joins the group."""
+        outsider = self._outsiders.get(group)
+        if outsider is None:
+            defaults = {"session.timeout.ms": _SILENCE_MS}  # a commit's wait for a coordinator
             fixed = {"enable.auto.commit": False, "isolation.level": "read_uncommitted"}
-            self._outsiders[group] = self.client(Consumer, {}, {**fixed, "group.id": group})
-        outsider = self._outsiders[group]
-        outsider.poll(0)  # serves its error callbacks, which would otherwise pile up in memory
-        return outsider
+            outsider = self.client(Consumer, defaults, {**fixed, "group.id": group})
+            self._outsiders[group] = outsider
+        try:
+            outsider.poll(0)  # serves its error callbacks, which would otherwise pile up in memory
+            yield outsider
+        except KafkaException:
+            self._outsiders.pop(group, None)
+            raise
 
     def _offsets(
         self, tps: Iterable[TopicPartition], spec: Any, level: Any
@@ -193,13 +224,8 @@ class Cluster:
         return {from_client(at): answer.offset for at, answer in answers.items()}
 
     def _ask_leaders(self, ask: Callable[[AdminClient], dict[Any, Any]]) -> dict[Any, Any]:
-        admin = self.admin
-        try:
+        with self.asking() as admin:
             return {at: answer.result() for at, answer in ask(admin).items()}
-        except KafkaException:
-            # After an error the client keeps asking the leaders that it has cached, so drop it.
-            self._admin = None
-            raise
 
     def _note_error(self, error: KafkaError) -> None:
         if error.code() == KafkaError._ALL_BROKERS_DOWN:

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import confluent_kafka
 from confluent_kafka import Consumer, KafkaError, KafkaException
 
-from spotcrawl.streams.kafka.cluster import Cluster
+from spotcrawl.streams.kafka.cluster import PATIENT, Cluster
 from spotcrawl.streams.kafka.partitions import (
     TopicPartition,
     for_client,
     from_client,
     notes_for_client,
 )
+from spotcrawl.streams.kafka.watchdog import Stall
 from spotcrawl.streams.process import metrics
 
 log = logging.getLogger(__name__)
@@ -40,11 +41,12 @@ READER_FIXED = {
 class Incoming:
     """One record as read."""
 
-    __slots__ = ("headers", "key", "offset", "tp", "value")
+    __slots__ = ("at", "headers", "key", "offset", "tp", "value")
 
     def __init__(self, message: Any) -> None:
         self.tp = TopicPartition(message.topic(), message.partition())
         self.offset: int = message.offset()
+        self.at: float = message.timestamp()[1] / 1000
         self.key: bytes | None = message.key()
         self.value: bytes = message.value() or b""
         self.headers: list[tuple[str, bytes | None]] | None = message.headers()
@@ -58,6 +60,13 @@ class _Commit(NamedTuple):
 
     values: dict[TopicPartition, tuple[int, str]]
     then: Callable[[list[TopicPartition]], None]
+
+
+class _Standing(NamedTuple):
+    """Where an inbox stood when it found nothing to read."""
+
+    stalls: list[Stall]
+    positions: dict[TopicPartition, int | None]  # of the partitions that are not paused
 
 
 def _nothing(tps: list[TopicPartition]) -> None:
@@ -78,6 +87,8 @@ class Inbox:
         tuning: Mapping[str, Any] | None = None,
     ) -> None:
         self.group = group
+        self._cluster = cluster
+        self._topics = topics
         self.owned: set[TopicPartition] = set()
         self._paused: set[TopicPartition] = set()
         self._gained = gained
@@ -86,14 +97,21 @@ class Inbox:
         self._committed: dict[TopicPartition, tuple[int, str]] = {}
         self._wanted: dict[TopicPartition, tuple[int, str]] = {}
         self._unanswered: _Commit | None = None
-        defaults = {
+        self._is_commit_due = False
+        self._accepted_commits = 0
+        self._is_member = False
+        # These three are shared with the watchdog's thread.
+        self._standing: _Standing | None = None
+        self._is_patient = False
+        self._must_rejoin = False
+        self._defaults = {
             **READER_DEFAULTS,
             "session.timeout.ms": SESSION_SECONDS * 1000,
             "heartbeat.interval.ms": 1000,
             "topic.metadata.refresh.interval.ms": 30_000,
             **(tuning or {}),
         }
-        fixed = {
+        self._fixed = {
             **READER_FIXED,
             "group.id": group,
             "group.instance.id": member,
@@ -103,21 +121,22 @@ class Inbox:
             "partition.assignment.strategy": "cooperative-sticky",
             "on_commit": self._note_answer,
         }
-        self.consumer: Consumer = cluster.client(Consumer, defaults, fixed)
-        self.consumer.subscribe(
-            topics, on_assign=self._assign, on_revoke=self._revoke, on_lost=self._revoke
-        )
+        self.consumer = self._join()
+        cluster.watchdog.watch(self)
 
     def read(
         self, wait: float, linger: float = 0.0, max_records: int = 2000, max_bytes: int = 4 << 20
     ) -> list[Incoming]:
         """Waits up to `wait` for a record, and then `linger` for more."""
+        if self._must_rejoin:
+            self.rejoin()
         size = 0
         timeout = wait
         until = None
         while len(self._batch) < max_records and size < max_bytes:
             message = self.consumer.poll(timeout)
             if message is None:
+                self._standing = self._standing or self._stand()
                 if until is None or until <= time.monotonic():
                     break
                 time.sleep(max(until - time.monotonic(), 0))
@@ -174,8 +193,10 @@ class Inbox:
         """
         notes = notes or {}
         self._wanted = {tp: (at, notes.get(tp, "")) for tp, at in offsets.items()}
+        values = self._uncommitted(everything=then is not None)
+        self._is_commit_due = bool(values)
         if self._unanswered is None:
-            self._send(self._uncommitted(everything=then is not None), then or _nothing)
+            self._send(values, then or _nothing)
 
     def finish_commits(self) -> None:
         """Before the process ends: waits until the offsets of the last `commit` are answered."""
@@ -184,6 +205,56 @@ class Inbox:
                 self.consumer.commit(offsets=notes_for_client(values), asynchronous=False)
             except KafkaException as error:  # the next owner reads those records again
                 self._check(error.args[0])
+
+    def rejoin(self) -> None:
+        """Gives up its partitions, and joins with a new client. Its name brings them back."""
+        self._must_rejoin = False
+        self._drop(self.consumer, for_client(self.owned))
+        self._unanswered = None
+        self._is_commit_due = False
+        self._standing = None
+        del self.consumer  # not closed, which would wait for the coordinator
+        self.consumer = self._join()
+
+    def stalls(self) -> list[Stall]:
+        """For the watchdog. An inbox that is busy, or is not being read, has none."""
+        standing = self._standing
+        self._standing = None
+        if standing is None:
+            return []
+        ends = self._cluster.ends(standing.positions, stable=True)
+        unread = [tp for tp, at in standing.positions.items() if at is None and ends[tp]]
+        committed = self._cluster.committed(self.group, unread) if unread else {}
+        stalls = list(standing.stalls)
+        for tp, position in standing.positions.items():
+            if position is None:
+                position, _ = committed.get(tp, (0, ""))
+            if position < ends[tp]:
+                what = f"gets no records of {tp}"
+                stalls.append(Stall(what, position, self._is_patient, may_be_slow=True))
+        return stalls
+
+    def cure(self, stall: Stall) -> bool:
+        self._is_patient |= stall.may_be_slow
+        self._must_rejoin = True
+        return True
+
+    def _join(self) -> Consumer:
+        defaults = self._defaults | PATIENT if self._is_patient else self._defaults
+        consumer: Consumer = self._cluster.client(Consumer, defaults, self._fixed)
+        consumer.subscribe(
+            self._topics, on_assign=self._assign, on_revoke=self._revoke, on_lost=self._drop
+        )
+        return consumer
+
+    def _stand(self) -> _Standing:
+        stalls = []
+        if not self._is_member:
+            stalls.append(Stall(f"is out of the group {self.group}"))
+        elif self._is_commit_due:
+            stalls.append(Stall(f"cannot commit to {self.group}", self._accepted_commits))
+        positions = self.positions()
+        return _Standing(stalls, {tp: positions.get(tp) for tp in self.owned - self._paused})
 
     def _uncommitted(self, everything: bool = False) -> dict[TopicPartition, tuple[int, str]]:
         return {
@@ -209,16 +280,22 @@ class Inbox:
         if error:  # common during a rebalance; the next commit covers it
             self._check(error)
         elif commit and not any(each.error for each in answers):
+            self._accepted_commits += 1
             self._committed.update(commit.values)
             commit.then(list(commit.values))
 
     def _assign(self, consumer: Consumer, partitions: list[confluent_kafka.TopicPartition]) -> None:
         consumer.incremental_assign(partitions)
+        self._is_member = True
         if tps := [from_client(each) for each in partitions]:
             log.info("%s gains %s", self.group, _listed(tps))
             self.owned.update(tps)
             metrics.PARTITIONS.labels(self.group).set(len(self.owned))
             self._gained(tps)
+
+    def _drop(self, consumer: Consumer, partitions: list[confluent_kafka.TopicPartition]) -> None:
+        self._is_member = False
+        self._revoke(consumer, partitions)
 
     def _revoke(self, consumer: Consumer, partitions: list[confluent_kafka.TopicPartition]) -> None:
         if tps := [tp for tp in map(from_client, partitions) if tp in self.owned]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException
 
-from spotcrawl.streams.kafka.cluster import Cluster
+from spotcrawl.streams.kafka.cluster import PATIENT, Cluster
 from spotcrawl.streams.kafka.inbox import READER_DEFAULTS, READER_FIXED, Incoming
 from spotcrawl.streams.kafka.partitions import (
     TopicPartition,
@@ -54,6 +54,8 @@ class Reader:
                 raise KafkaException(KafkaError(KafkaError._TIMED_OUT, "no records arrive"))
             if silence > _RECONNECT_SECONDS and not is_new:
                 # A client can be left with a wrong idea of a partition's leader, and never fetch.
+                # Or a large record takes longer than it waits.
+                self._tuning = {**self._tuning, **PATIENT}
                 self.close()
                 self._consumer = self._connect()
                 is_new = True

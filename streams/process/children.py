@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +25,14 @@ class ProcessGroup:
     """A process group of its own, so that Ctrl-C reaches only the parent, who stops it in order.
 
     Its leader waits on a pipe from the parent, and kills the group when that closes. With
-    `while_locked` it waits instead until no process holds a lock on that file.
+    `while_locked` it waits instead until no process holds a lock on that file. Members get
+    `environment`, unless they are given another.
     """
 
-    def __init__(self, while_locked: Path | None = None) -> None:
+    def __init__(
+        self, environment: Mapping[str, str] | None = None, while_locked: Path | None = None
+    ) -> None:
+        self._environment = environment
         command = ["/bin/sh", "-c", _AFTER_PARENT]
         if while_locked:
             command = [sys.executable, "-I", "-S", "-c", _AFTER_LOCK, str(while_locked)]
@@ -37,14 +41,14 @@ class ProcessGroup:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            env=environment,
             process_group=0,
         )
         self._members: list[subprocess.Popen[bytes]] = []
 
     def start(self, command: Sequence[Any], **how: Any) -> subprocess.Popen[bytes]:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, process_group=self._leader.pid, **how
-        )
+        how = {"stdin": subprocess.DEVNULL, "env": self._environment, **how}
+        process = subprocess.Popen(command, process_group=self._leader.pid, **how)
         self._members = [*(each for each in self._members if each.poll() is None), process]
         return process
 

@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 from spotcrawl.streams.process.memory import give_back_free_memory
 
@@ -41,6 +42,7 @@ class Lifecycle:
         self._last_beat = time.monotonic()
         self._ready = False
         self._guests: list[Guest] = []
+        self.other_problem: Callable[[], str] = lambda: ""
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.stop())
         threading.excepthook = self._fail
@@ -64,9 +66,11 @@ class Lifecycle:
         self._guests.append(Guest(self.stopping))
         return self._guests[-1]
 
-    def healthy(self) -> bool:
-        """The main loop turns. Kafka being down is no ill health: a new VM would not mend it."""
-        return time.monotonic() - self._last_beat < STUCK_SECONDS
+    def problem(self) -> str:
+        """Empty while it is healthy. Kafka being down is none: a new VM would not mend it."""
+        if time.monotonic() - self._last_beat >= STUCK_SECONDS:
+            return "stuck"
+        return self.other_problem()
 
     def stop(self) -> None:
         # From a thread, because a signal handler may have interrupted a holder of the event's lock.

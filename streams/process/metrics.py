@@ -13,15 +13,15 @@ DEAD_LETTERS = Counter("spotcrawl_dead_letters", "Records sent to the DLQ")
 PARTITIONS = Gauge("spotcrawl_partitions", "Partitions owned", ["group"])
 
 
-def serve_metrics(listen: str, healthy: Callable[[], bool]) -> str:
+def serve_metrics(listen: str, problem: Callable[[], str]) -> str:
     def answer(path: str, host: str) -> Response:
         if path == "/metrics":
             kind = {"Content-Type": prometheus_client.CONTENT_TYPE_LATEST}
             return Response(200, kind, prometheus_client.generate_latest())
         if path == "/healthz":
-            if healthy():
-                return Response(200, {}, b"ok\n")
-            return Response(503, {}, b"stuck\n")
+            if found := problem():
+                return Response(503, {}, f"{found}\n".encode())
+            return Response(200, {}, b"ok\n")
         return Response(404, {}, b"Try /metrics or /healthz\n")
 
     return serve(listen, answer)

@@ -17,6 +17,7 @@ from spotcrawl.streams.kafka.partitions import (
 from spotcrawl.streams.state.rocks import Checkpoint, RocksTable
 
 _RECORDS_IN_A_STEP = 50_000
+_RECONNECT_SECONDS = 15.0  # without a record, after which the client may have lost its broker
 
 log = logging.getLogger(__name__)
 
@@ -41,12 +42,9 @@ class Restorer:
         self._topic = topic
         self._tombstone_seconds = tombstone_seconds
         self.source = cluster.topic_id(topic)
-        self._consumer: Consumer = cluster.client(
-            Consumer,
-            {**READER_DEFAULTS, "fetch.wait.max.ms": 100},
-            {**READER_FIXED, "group.id": f"{topic}-restore"},  # it never joins or commits
-        )
         self._restoring: dict[int, _Restore] = {}
+        self._consumer = self._connect()
+        self._heard_at = 0.0
 
     def begin(self, partition: int, table: RocksTable) -> bool:
         """Call it once the earlier owner's transactions have ended. True if the table is whole."""
@@ -63,6 +61,7 @@ class Restorer:
             return True
         self._restoring[partition] = _Restore(table, end, time.monotonic())
         self._consumer.incremental_assign(offsets_for_client({tp: start}))
+        self._heard_at = time.monotonic()
         return False
 
     def abandon(self, partition: int) -> None:
@@ -75,6 +74,9 @@ class Restorer:
         """Returns the partitions that are now whole."""
         if not self._restoring:
             return []
+        if time.monotonic() - self._heard_at > _RECONNECT_SECONDS:
+            self._consumer = self._connect()
+            self._heard_at = time.monotonic()
         for message in self._consumer.consume(_RECORDS_IN_A_STEP, 0.05):
             if error := message.error():
                 if error.fatal() or error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
@@ -90,8 +92,22 @@ class Restorer:
             table, end, began = self._restoring[at.partition]
             if table.pending:
                 table.commit(self.source, at.offset)
+                self._heard_at = time.monotonic()
             if at.offset >= end:
                 log.info("Restored partition %d in %.1f s", at.partition, time.monotonic() - began)
                 self.abandon(at.partition)
                 whole.append(at.partition)
         return whole
+
+    def _connect(self) -> Consumer:
+        consumer: Consumer = self._cluster.client(
+            Consumer,
+            {**READER_DEFAULTS, "fetch.wait.max.ms": 100},
+            {**READER_FIXED, "group.id": f"{self._topic}-restore"},  # it never joins or commits
+        )
+        starts = {
+            TopicPartition(self._topic, partition): restore.table.checkpoint().offset
+            for partition, restore in self._restoring.items()
+        }
+        consumer.incremental_assign(offsets_for_client(starts))
+        return consumer

@@ -7,7 +7,8 @@ The order of a step, which the code below follows:
    The offsets are what fences an owner that has been replaced.
 3. Write the changes to RocksDB, with the changelog offset that they reach.
 
-If step 2 fails, the changes are forgotten and the same records are processed again.
+If step 2 fails, the changes are forgotten and the same records are processed again. If it
+is not known whether it failed, the partitions are given up and taken again, as after a crash.
 """
 
 import logging
@@ -18,6 +19,7 @@ from typing import Any, Protocol
 
 from confluent_kafka import KafkaError, KafkaException
 
+from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.inbox import Inbox, Incoming
 from spotcrawl.streams.kafka.outbox import Outbox
@@ -42,7 +44,7 @@ _LONG_LINGER = 0.7
 _BUSY_RATE = 150  # records a second
 _RATE_SMOOTHING = 0.3  # the weight of the latest step in the moving average
 _RESTORING_READ_SECONDS = 0.01
-_ATTEMPTS = 5
+_FAILING_SECONDS = 60.0  # without a commit, after which the process ends
 
 log = logging.getLogger(__name__)
 
@@ -94,6 +96,7 @@ class TransactionalLoop:
         self._records: list[Incoming] = []
         self._rate = 0.0
         self._gained_at = 0.0
+        self._failing_since: float | None = None
         self.inbox = Inbox(cluster, group, identity.name, [topic], self._gain, self._lose)
 
     def run(self, running: Callable[[], bool]) -> None:
@@ -115,6 +118,7 @@ class TransactionalLoop:
                 left.append(record)
         if self._commit(self._processor.finish(), left):
             self._records = left
+            self._failing_since = None
         else:
             for _, partition in self._open:
                 self._tables[partition].rollback()
@@ -129,9 +133,16 @@ class TransactionalLoop:
             "transaction.timeout.ms": TRANSACTION_SECONDS * 1000,
             "message.timeout.ms": TRANSACTION_SECONDS * 1000,
         }
-        outbox = Outbox(self._cluster, settings)
-        outbox.producer.init_transactions(60)
-        return outbox
+        deadline = time.monotonic() + _FAILING_SECONDS
+        while True:  # a new one each time, since one that starts during an outage can stay lost
+            outbox = Outbox(self._cluster, settings)
+            try:
+                outbox.producer.init_transactions(TRANSACTION_SECONDS)
+            except KafkaException as failure:
+                if not failure.args[0].retriable() or time.monotonic() > deadline:
+                    raise
+            else:
+                return outbox
 
     def _read(self) -> list[Incoming]:
         if any(record.tp in self._open for record in self._records):
@@ -196,22 +207,37 @@ class TransactionalLoop:
             for partition, table in changed.items():
                 self._log_changes(partition, table, reached)
             self._send_offsets(offsets)
-            _retried(lambda: producer.commit_transaction(10))
+            producer.commit_transaction(TRANSACTION_SECONDS)
         except TimeoutError:
-            log.info("The group's coordinator does not answer. Trying again with a new producer.")
+            self._note_failure("the group's coordinator does not answer")
             self._outbox = self._new_outbox()
             return False
         except KafkaException as failure:
-            error = failure.args[0]
-            if not error.txn_requires_abort() and error.code() != KafkaError._STATE:
-                raise
-            log.info("A transaction is aborted, and will be tried again: %s", error.str())
-            _retried(lambda: producer.abort_transaction(10))
-            time.sleep(0.1)
+            self._note_failure(self._cluster.describe(failure.args[0]))
+            if not self._abort(failure.args[0]):
+                self._outbox = self._new_outbox()  # which decides the transaction, either way
+                self.inbox.rejoin()
             return False
         self._committed.update(offsets)
         for partition, table in changed.items():
             table.commit(self._restorer.source, reached[partition])
+        return True
+
+    def _note_failure(self, cause: str) -> None:
+        self._failing_since = self._failing_since or time.monotonic()
+        if time.monotonic() - self._failing_since > _FAILING_SECONDS:
+            raise UserError(f"No transaction has succeeded for {_FAILING_SECONDS:.0f} s: {cause}")
+        log.info("A transaction has failed, and is tried again: %s", cause)
+
+    def _abort(self, error: KafkaError) -> bool:
+        """False if the producer is of no more use, and the transaction may have been committed."""
+        if not error.txn_requires_abort() and error.code() != KafkaError._STATE:
+            return False
+        try:
+            self._outbox.producer.abort_transaction(TRANSACTION_SECONDS)
+        except KafkaException:
+            return False
+        time.sleep(0.1)
         return True
 
     def _send_offsets(self, offsets: dict[TopicPartition, int]) -> None:
@@ -221,8 +247,8 @@ class TransactionalLoop:
         """
         request = offsets_for_client(offsets)
         group = self.inbox.consumer.consumer_group_metadata()
-        send = partial(self._outbox.producer.send_offsets_to_transaction, request, group, 10)
-        call_within(TRANSACTION_SECONDS, partial(_retried, send))
+        send = self._outbox.producer.send_offsets_to_transaction
+        call_within(TRANSACTION_SECONDS, partial(send, request, group, 2 * TRANSACTION_SECONDS))
 
     def _log_changes(self, partition: int, table: RocksTable, reached: dict[int, int]) -> None:
         def note(error: KafkaError | None, message: Any) -> None:
@@ -238,16 +264,3 @@ class TransactionalLoop:
             except BufferError:
                 self._outbox.send(topic, key, value, partition)
         self._outbox.send(topic, *last, partition, then=note)
-
-
-def _retried(call: Callable[[], None]) -> None:
-    """A call that timed out may have taken effect, so it can only be repeated."""
-    for _ in range(_ATTEMPTS - 1):
-        try:
-            call()
-        except KafkaException as failure:
-            if not failure.args[0].retriable():
-                raise
-        else:
-            return
-    call()

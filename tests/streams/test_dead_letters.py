@@ -11,6 +11,7 @@ from spotcrawl.streams.process.identity import Identity
 
 def incoming(value=b"text"):
     fields = {"topic": "t", "partition": 1, "offset": 7, "key": b"k", "value": value}
+    fields["timestamp"] = (1, 0)
     message = {name: lambda given=given: given for name, given in fields.items()}
     return Incoming(SimpleNamespace(**message, headers=lambda: None))
 

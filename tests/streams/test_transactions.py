@@ -5,6 +5,7 @@ import threading
 import uuid
 
 import pytest
+from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import NewTopic
 
 from spotcrawl.ops.broker.connection import patiently
@@ -140,6 +141,28 @@ def test_a_step_whose_offsets_hang_is_done_again_by_a_new_producer(topics, monke
     assert counting.tables[0].get(b"key") == b"3"
 
 
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_commit_without_an_answer_counts_once_either_way(topics, is_committed):
+    topics.send(topics.input, [(b"key", b"")] * 3)
+    counting = Counting(topics)
+    loop = topics.loop("machine", counting)
+    producer = loop._outbox.producer
+
+    class Unanswered:
+        def __getattr__(self, name):
+            return getattr(producer, name)
+
+        def commit_transaction(self, seconds):
+            producer.commit_transaction(60) if is_committed else producer.flush(60)
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT, retriable=True))
+
+    loop._outbox.producer = Unanswered()
+    step_until(lambda: counting.closed, loop)
+    topics.send(topics.input, [(b"key", b"")])
+    step_until(lambda: len(topics.committed_values(topics.output)) >= 4, loop)
+    assert topics.committed_values(topics.output) == [b"1", b"2", b"3", b"4"]
+
+
 def test_a_new_owner_goes_on_from_what_was_committed(topics):
     first, second = Counting(topics, failing_steps=1), Counting(topics)
     for partition in range(2):
@@ -202,6 +225,16 @@ def test_an_abandoned_restore_writes_no_more_and_can_be_taken_up_again(topics, t
     assert (restorer.step(), table.checkpoint().offset) == ([], reached)
     assert 0 < reached < len(rows)
     assert restore(restorer, table) == rows
+
+
+def test_a_restore_that_gets_no_records_goes_on_with_a_new_client(topics, tmp_path):
+    topics.send(topics.changelog, [(b"key", b"1")])
+    restorer, table = Restorer(topics.cluster, topics.changelog, DAY), Database(tmp_path).table(0)
+    assert not restorer.begin(0, table)
+    restorer._consumer.pause(restorer._consumer.assignment())
+    restorer._heard_at -= 3600
+    wait_for(lambda: restorer.step() == [0])
+    assert table.get(b"key") == b"1"
 
 
 def test_a_copy_of_another_topic_is_wiped_before_the_restore(topics, tmp_path):
