@@ -1,5 +1,6 @@
 """Every option, declared once. The command line, environment and config file are read from this."""
 
+import shlex
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -213,6 +214,16 @@ class Settings:
         return self.dir / "state"
 
     @property
+    def place_flags(self) -> str:
+        """What another command needs to find this crawl, to be appended to a hint."""
+        given = {name: getattr(self, name) for name in ("dir", "out", "brokers", "topic_prefix")}
+        return "".join(
+            f" {flag_of(name)} {shlex.quote(str(value))}"
+            for name, value in given.items()
+            if value != getattr(Settings, name)
+        )
+
+    @property
     def agent_header(self) -> str:
         if self.contact:
             return f"{self.user_agent} (+{self.contact})"
@@ -222,6 +233,10 @@ class Settings:
 OPTIONS: dict[str, Option] = {
     each.name: each.metadata["option"] for each in fields(Settings) if each.metadata
 }
+
+
+def variable_of(name: str) -> str:
+    return f"SPOTCRAWL_{name.upper()}"
 
 
 def flag_of(name: str) -> str:

@@ -7,7 +7,6 @@ The real service runs on one core, against the embedded broker on the others. Th
 many hosts as URLs, each record has one URL, of a new domain.
 """
 
-import os
 import shutil
 import subprocess
 import sys
@@ -21,10 +20,12 @@ import psutil
 from spotcrawl.ops.broker import topic_admin
 from spotcrawl.ops.broker.connection import Connection, connect, patiently
 from spotcrawl.ops.commands.steering import tell_frontier
-from spotcrawl.ops.runner.handing_down import to_hand_down
+from spotcrawl.ops.runner import handing_down
+from spotcrawl.ops.runner.services import CHILD
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.status.progress import Watcher
 from spotcrawl.streams.kafka.outbox import Outbox
+from spotcrawl.streams.process.children import ProcessGroup
 from spotcrawl.topics import codec
 from spotcrawl.topics.records import Found, Round, Seed
 
@@ -64,23 +65,23 @@ def _run_until_read(connection: Connection, settings: Settings) -> tuple[float, 
     tell_frontier(connection, Round())
     watcher = Watcher(connection.cluster, connection.names)
     began = time.monotonic()
-    frontier = psutil.Popen(
-        [sys.executable, "-P", "-m", "spotcrawl", "run", "frontier"],
-        env={**os.environ, **to_hand_down(settings)},
-        stderr=subprocess.DEVNULL,
-    )
+    group = ProcessGroup()
+    words = ["run", "frontier"]
+    started = handing_down.start(group, CHILD, words, settings, stderr=subprocess.DEVNULL)
+    frontier = psutil.Process(started.pid)
     try:
         frontier.cpu_affinity(frontier.cpu_affinity()[-1:])
         peak = 0
         while (snapshot := patiently(watcher.look)).stages["frontier"].lag:
-            assert frontier.poll() is None, "the frontier has stopped"
+            assert started.poll() is None, "the frontier has stopped"
             peak = max(peak, frontier.memory_info().rss >> 20)
             time.sleep(0.25)
         seconds = time.monotonic() - began
         cpu = sum(frontier.cpu_times()[:2])
     finally:
-        frontier.terminate()
-        frontier.wait()
+        started.terminate()
+        started.wait()
+        group.end()
         watcher.close()
     return seconds, cpu, peak, snapshot.sum("queued")
 

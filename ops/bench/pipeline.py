@@ -4,7 +4,6 @@ import contextlib
 import math
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -19,10 +18,12 @@ from spotcrawl import compiled
 from spotcrawl.ops.bench.saved_web import NETWORK, SavedWeb
 from spotcrawl.ops.bench.shapes import ANY_HOST, EvenSites, OpenWeb
 from spotcrawl.ops.broker.connection import Connection, connect
-from spotcrawl.ops.runner.handing_down import to_hand_down
+from spotcrawl.ops.runner import handing_down
+from spotcrawl.ops.runner.services import CHILD
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.partitions import partitions_of
+from spotcrawl.streams.process.children import ProcessGroup
 from spotcrawl.streams.process.files import allow_open_files
 from spotcrawl.topics.names import SERVICES
 
@@ -69,9 +70,9 @@ def bench(
 
 
 def _watch(settings: Settings, web: SavedWeb) -> list[Sample]:
-    command = [sys.executable, "-P", "-m", "spotcrawl", "crawl"]
-    environment = {**os.environ, **to_hand_down(settings)}
-    crawl = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    group = ProcessGroup()
+    crawl = handing_down.start(group, CHILD, ["crawl"], settings, stdout=subprocess.DEVNULL)
+    parent = psutil.Process(crawl.pid)
     cpu: dict[tuple[str, int], float] = {}  # kept after a process has ended
     samples: list[Sample] = []
     lag = _FrontierLag(settings)
@@ -80,9 +81,10 @@ def _watch(settings: Settings, web: SavedWeb) -> list[Sample]:
     try:
         while crawl.poll() is None and web.served < enough:
             sample = Sample(time.monotonic(), web.served, Counter(), Counter())
-            for process in [crawl, *crawl.children(recursive=True)]:
+            for process in [parent, *parent.children(recursive=True)]:
                 with contextlib.suppress(psutil.Error):
-                    if stage := _stage_of(process.cmdline()):
+                    if stage := stage_of(process.cmdline()):
+                        stage = "extract" if stage == "worker" else stage
                         cpu[stage, process.pid] = sum(process.cpu_times()[:2])
                         sample.memory[stage] += process.memory_info().rss >> 20
             for (stage, _), seconds in cpu.items():
@@ -95,7 +97,9 @@ def _watch(settings: Settings, web: SavedWeb) -> list[Sample]:
         lag.close()
         if crawl.poll() is None:
             crawl.terminate()
-    if crawl.wait() and web.served < enough:
+        crawl.wait()
+        group.end()
+    if crawl.returncode and web.served < enough:
         raise UserError("The crawl failed, so there is nothing to report.")
     return samples
 
@@ -128,9 +132,9 @@ class _FrontierLag:
         self._stack.close()
 
 
-def _stage_of(command: list[str]) -> str | None:
+def stage_of(command: list[str]) -> str | None:
     if "spotcrawl.services.extract.worker" in command:
-        return "extract"
+        return "worker"
     if "kafka.Kafka" in command:
         return "broker"
     if command and command[-1] in _STAGES:

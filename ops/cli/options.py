@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from spotcrawl.ops.cli.config_file import read_config
-from spotcrawl.ops.runner.handing_down import handed_down
-from spotcrawl.services.settings import OPTIONS, Option, Settings, flag_of
+from spotcrawl.services.settings import OPTIONS, Option, Settings, flag_of, variable_of
 from spotcrawl.streams.errors import UsageError
 
 
@@ -15,8 +14,6 @@ def settings_from(
     flags: Mapping[str, Any], environment: Mapping[str, str], defaults: Settings
 ) -> Settings:
     """`flags` has a text for each option that was given, or several for a repeatable one."""
-    if settings := handed_down(environment):
-        return settings
     found: dict[str, tuple[str, list[str]]] = {}  # for each option, its source and its texts
     if path := flags.get("config") or environment.get("SPOTCRAWL_CONFIG"):
         config = read_config(path, environment)
@@ -28,7 +25,7 @@ def settings_from(
     if defaults.site_file and not defaults.site_rules:
         defaults = _with_last_sites(defaults, environment)
     for name, option in OPTIONS.items():
-        variable = f"SPOTCRAWL_{name.upper()}"
+        variable = variable_of(name)
         given = flags.get(name)
         if isinstance(given, str):
             found[name] = (flag_of(name), [given])

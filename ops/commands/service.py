@@ -6,17 +6,18 @@ import logging
 import os
 import threading
 from contextlib import closing
+from functools import partial
 from types import ModuleType
 
 from confluent_kafka import KafkaException
 
-from spotcrawl.ops.broker.connection import connect
+from spotcrawl.ops.broker.connection import Connection, connect
 from spotcrawl.ops.recover import alarm
-from spotcrawl.ops.runner.handing_down import GUEST_VARIABLE
 from spotcrawl.ops.terminal import logs
 from spotcrawl.services.context import Context
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.kafka.partitions import partitions_of
 from spotcrawl.streams.process.identity import Identity
 from spotcrawl.streams.process.lifecycle import Lifecycle
 from spotcrawl.streams.process.metrics import serve_metrics
@@ -24,10 +25,11 @@ from spotcrawl.streams.process.metrics import serve_metrics
 log = logging.getLogger(__name__)
 
 
-def run(settings: Settings, service: str) -> int:
+def run(settings: Settings, service: str, guest: str = "") -> int:
+    """`guest` is one more service, which runs in a thread."""
     logs.set_up(service)
     try:
-        _serve(settings, service)
+        _serve(settings, service, guest)
     except KeyboardInterrupt:  # stopped while it waited for the broker
         pass
     except (UserError, OSError, KafkaException) as error:
@@ -39,12 +41,11 @@ def run(settings: Settings, service: str) -> int:
     return 0
 
 
-def _serve(settings: Settings, service: str) -> None:
+def _serve(settings: Settings, service: str, guest: str) -> None:
     lifecycle = Lifecycle()
-    address = serve_metrics(settings.listen, lifecycle.healthy)
+    address = serve_metrics(settings.listen, lifecycle.problem)
     log.info("Metrics are at http://%s/metrics, and health at /healthz", address)
     check_needs(settings, service)
-    guest = os.environ.pop(GUEST_VARIABLE, "")
     code = _code_of(service)
     gc.freeze()
     gc.set_threshold(20_000)  # a batch makes many objects that all live to its end
@@ -59,6 +60,7 @@ def _serve(settings: Settings, service: str) -> None:
             identity = Identity(settings.state / names.group(name))
             return Context(name, settings, cluster, names, partitions, tiers, identity, life)
 
+        _start_watchdog(connection, lifecycle)
         beside = None
         if guest:
             work = (_code_of(guest), context_of(guest, lifecycle.guest()))
@@ -70,6 +72,15 @@ def _serve(settings: Settings, service: str) -> None:
             beside.join()
         if lifecycle.failure:
             raise lifecycle.failure
+
+
+def _start_watchdog(connection: Connection, lifecycle: Lifecycle) -> None:
+    """What it raises becomes the lifecycle's failure."""
+    cluster = connection.cluster
+    ask_kafka = partial(cluster.ends, partitions_of(connection.names.frontier, 1))
+    lifecycle.other_problem = lambda: cluster.watchdog.problem
+    work = partial(cluster.watchdog.run, ask_kafka, lifecycle.stopping)
+    threading.Thread(target=work, daemon=True).start()
 
 
 def _code_of(service: str) -> ModuleType:

@@ -14,7 +14,7 @@ from spotcrawl.ops.seeds.seeding import typed_seeds
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UsageError, UserError
 
-# The services get the hosts of typed seeds in one variable of their environment, which is bounded.
+# A longer list is data, like a file of seeds, so its hosts may not have private addresses.
 _MAX_TYPED = 1000
 
 

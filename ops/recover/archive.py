@@ -20,8 +20,9 @@ from xxhash import xxh3_128_hexdigest
 from spotcrawl.ops.replay.records import DamagedError, Record, records_of
 from spotcrawl.ops.replay.responses import MAX_HEAD_BYTES, Response, response_in
 from spotcrawl.ops.replay.sources import Position, Source, opened
-from spotcrawl.ops.runner.handing_down import handed_down, to_hand_down
+from spotcrawl.ops.runner import handing_down
 from spotcrawl.services.links.discovery import links_of
+from spotcrawl.services.secrets import environment_for_child, without_secrets
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.store import warc
 from spotcrawl.services.store.outputs import open_output
@@ -51,12 +52,14 @@ _IS_SENDABLE = re.compile(r"[ -~]{1,512}").fullmatch
 
 def read_archive(settings: Settings, folder: Path, show: Callable[[str], None]) -> list[Path]:
     """Returns the Parquet files, of which there is at least one."""
+    environment = environment_for_child(settings, makes_requests=True)  # of a bucket
+    settings = without_secrets(settings)
     output = open_output(settings.output)
     names = [name for name in output.names("warc") if name.endswith(warc.SUFFIX)]
     places = [f"{output.location}/{name}" for name in names]
     unread = [place for place in places if not _digest_of(place, settings, folder).exists()]
     count = min(settings.workers or os.cpu_count() or 1, len(unread))
-    group = ProcessGroup()
+    group = ProcessGroup(environment)
     try:
         readers = [_start(group, settings, folder, n, unread[n::count]) for n in range(count)]
         while any(reader.poll() is None for reader in readers):
@@ -83,9 +86,7 @@ def _start(
     share = folder / f"{number}.json"
     share.write_bytes(msgspec.json.encode(places))
     with (folder / f"{number}.log").open("wb") as log:
-        environment = {**os.environ, **to_hand_down(settings)}
-        command = [sys.executable, "-P", "-m", "spotcrawl.ops.recover.archive", share]
-        return group.start(command, env=environment, stdout=log, stderr=log)
+        return handing_down.start(group, __name__, [share], settings, stdout=log, stderr=log)
 
 
 def _digest_of(place: str, settings: Settings, folder: Path) -> Path:
@@ -166,8 +167,7 @@ def _links_in(response: Response, settings: Settings) -> bytes:
 
 
 def _main(share: Path) -> None:
-    settings = handed_down(os.environ)
-    assert settings
+    settings = handing_down.handed_down()
     try:
         for place in msgspec.json.decode(share.read_bytes()):
             _read_file(place, settings, share.parent)

@@ -101,11 +101,13 @@ class _Run:
             self._note_run()
             before = self._supervisor.look()  # which starts the services
             seeded = in_thread(lambda: self._seed(seeds, began, before))
+            and_written = False
             while True:
-                self._until_drained(seeded)
+                self._until_drained(seeded, and_written)
                 last = self._supervisor.stop_and_look()
                 if last.done:
                     return last
+                and_written = bool(last.stages["store"].held)
         except Stopped:
             self._display.tell("Stopping: open requests get 15 s to finish.")
             raise
@@ -129,7 +131,7 @@ class _Run:
         tell_frontier(connection, Round(0.0 if age is None else began - age))
         seeding.send(connection, seeds)
 
-    def _until_drained(self, seeded: Future[None]) -> None:
+    def _until_drained(self, seeded: Future[None], and_written: bool) -> None:
         began = time.monotonic()
         is_seeded = False
         while True:
@@ -138,7 +140,7 @@ class _Run:
                 self._supervisor.monitor.wake()
             snapshot = self._supervisor.look()
             self._run_check.check(snapshot)
-            if is_seeded and snapshot.drained:
+            if is_seeded and (snapshot.done if and_written else snapshot.drained):
                 return
             if is_seeded or not snapshot.done:  # or that is still the last run's end
                 report = self._supervisor.monitor.report()

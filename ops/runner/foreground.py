@@ -1,5 +1,7 @@
 """What `crawl`, `reextract` and `ingest` share: the folder's lock, signals, and supervision."""
 
+import contextlib
+import itertools
 import signal
 import threading
 import time
@@ -16,6 +18,7 @@ from spotcrawl.ops.runner.display import Display
 from spotcrawl.ops.runner.services import Services
 from spotcrawl.ops.status.monitor import Monitor
 from spotcrawl.ops.status.presence import Announcer
+from spotcrawl.ops.status.state import State
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.streams.errors import UserError
@@ -26,6 +29,7 @@ T = TypeVar("T")
 _HICCUP_SECONDS = 5.0
 _FIRST_LOOK_SECONDS = 30.0  # a new broker first has to make its own topics
 _CHECK_SECONDS = 0.3
+_SILENT_CHECKS = 400  # counted, so that the time for which the whole machine is frozen is free
 _REST_FOR_EACH_LOOK = 9  # so that looking takes a tenth of a core, whatever the partitions
 _MAX_REST_SECONDS = 3.0
 
@@ -43,7 +47,8 @@ def claim_folder(settings: Settings) -> None:
     if lock is None:
         raise UserError(
             f"{settings.dir} is in use by another crawl, reextract or ingest. "
-            "Wait for it, add URLs with `spotcrawl seed`, or give another --dir."
+            f"Wait for it, add URLs with `spotcrawl seed{settings.place_flags}`, "
+            "or give another --dir."
         )
 
 
@@ -90,36 +95,54 @@ class Supervisor:
         self._display = display
         in_thread(lambda: topic_admin.create(connection, settings)).result()
         connection.partitions()
-        self.monitor = Monitor(connection, counts_processes=False)
-        self._announcer = Announcer(connection, settings, wanted)
         self._looking: Future[Snapshot] | None = None
         handed = replace(settings, brokers=connection.cluster.brokers, listen=Settings().listen)
         self.services = Services(handed, wanted, display.tell)
+        self._announcer = Announcer(connection, settings, wanted, self.services.starting)
+        self.monitor = Monitor(connection, self._announcer.run)
         self._rest_until = 0.0
 
     def look(self) -> Snapshot:
-        """Starts again whatever has stopped, and waits for as long as Kafka does not answer."""
+        """Starts again whatever has stopped, and waits for as long as Kafka does not answer.
+
+        Raises UserError if the folder's own broker stays silent, since nobody else will mend it.
+        """
         time.sleep(max(0.0, self._rest_until - time.monotonic()))
         asked_at = time.monotonic()
         self._announcer.say("running")
-        while True:
-            silence = time.monotonic() - asked_at
-            kafka_is_down = silence > _HICCUP_SECONDS
-            if kafka_is_down and (self._rest_until or silence > _FIRST_LOOK_SECONDS):
-                where = self._connection.cluster.brokers
-                self._display.tell(f"The Kafka broker at {where} does not answer. Waiting.")
-            require_room(self._settings.state)
-            self.services.keep_running(excused=kafka_is_down)
-            self._connection.keep_up()
+        for checks in itertools.count():
+            self._supervise(asked_at)
+            self._connection.keep_up(lambda: self._supervise(asked_at))
+            if checks > _SILENT_CHECKS and self._connection.broker:
+                raise UserError(
+                    f"The embedded Kafka does not answer. Its log is {self._connection.broker.log}."
+                    "\nNothing is lost: the same command goes on."
+                )
             looking = self._looking or in_thread(self._timed_look)
             self._looking = looking
             if not wait([looking], _CHECK_SECONDS).done:
                 continue
             self._looking = None
-            try:
-                return looking.result()
-            except KafkaException:
-                time.sleep(_CHECK_SECONDS)
+            with contextlib.suppress(KafkaException):
+                snapshot = looking.result()
+                break
+            time.sleep(_CHECK_SECONDS)
+        self.services.note_progress(
+            {name: each.committed for name, each in snapshot.stages.items()}
+        )
+        return snapshot
+
+    def _supervise(self, asked_at: float) -> bool:
+        """While it waits for Kafka. Always True, to go on waiting."""
+        silence = time.monotonic() - asked_at
+        kafka_is_down = silence > _HICCUP_SECONDS
+        if kafka_is_down and (self._rest_until or silence > _FIRST_LOOK_SECONDS):
+            where = self._connection.cluster.brokers
+            self._display.tell(f"The Kafka broker at {where} does not answer. Waiting.")
+            self._display.show(State.HELD_UP.label, "Kafka to answer")
+        require_room(self._settings.state)
+        self.services.keep_running(excused=kafka_is_down)
+        return True
 
     def _timed_look(self) -> Snapshot:
         before = time.process_time()
@@ -129,7 +152,11 @@ class Supervisor:
         return snapshot
 
     def stop_and_look(self) -> Snapshot:
-        """Store writes what it holds as it stops. Raises UserError if it could not."""
+        """Store writes what it holds as it stops. Raises UserError if the output refuses it.
+
+        If store is left with records, wait until it has written them. Another stop might cut it
+        short again.
+        """
         self._announcer.say("stopping")
         self.services.stop()
         self._connection.keep_up()
@@ -140,6 +167,8 @@ class Supervisor:
         store = last.stages["store"]
         if store.problem and (store.held or store.lag):
             raise UserError(f"{store.problem}\nNothing is lost: the same command goes on.")
+        if store.held:  # it died, or ran out of time
+            self.services.hurry_store()
         return last
 
     def end(self) -> None:

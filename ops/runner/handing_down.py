@@ -1,38 +1,38 @@
-"""How a command passes its settings to the processes that it starts."""
+"""How a command passes its settings to the processes that it starts: on their standard input.
 
-import json
-from collections.abc import Mapping
-from dataclasses import asdict
-from pathlib import Path
+The environment would not do. It is small, and every descendant inherits it, secrets and all.
+"""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-
 from spotcrawl.services.settings import Settings
-from spotcrawl.services.sites import Site
-
-_VARIABLE = "_SPOTCRAWL_SETTINGS"  # internal
-GUEST_VARIABLE = "_SPOTCRAWL_GUEST"  # names one more service for `run` to run, in a thread
+from spotcrawl.streams.process.children import ProcessGroup
 
 
-def to_hand_down(settings: Settings) -> dict[str, str]:
-    """What to add to a child's environment."""
-    return {_VARIABLE: json.dumps(asdict(settings), default=str)}
+def start(
+    group: ProcessGroup, module: str, words: Sequence[Any], settings: Settings, **how: Any
+) -> subprocess.Popen[bytes]:
+    """Runs a module that calls `handed_down`."""
+    theirs, ours = os.pipe()
+
+    def write() -> None:
+        with contextlib.suppress(BrokenPipeError), open(ours, "wb") as pipe:
+            pickle.dump(settings, pipe)
+
+    threading.Thread(target=write, daemon=True).start()  # a pipe holds little until it is read
+    try:
+        return group.start([sys.executable, "-P", "-m", module, *words], stdin=theirs, **how)
+    finally:
+        os.close(theirs)
 
 
-def handed_down(environment: Mapping[str, str]) -> Settings | None:
-    if _VARIABLE not in environment:
-        return None
-    values = from_json(environment[_VARIABLE])
-    values["dir"] = Path(values["dir"])
-    values["site_rules"] = msgspec.convert(values.get("site_rules", ()), tuple[Site, ...])
-    return Settings(**values)
-
-
-def from_json(text: str) -> dict[str, Any]:
-    """Values of options, of which the repeatable ones are tuples."""
-    values = dict(json.loads(text))
-    for name, value in values.items():
-        if isinstance(value, list):
-            values[name] = tuple(value)
-    return values
+def handed_down() -> Settings:
+    settings: Settings = pickle.load(sys.stdin.buffer)
+    return settings

@@ -13,7 +13,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spotcrawl.ops.runner.handing_down import from_json
 from spotcrawl.ops.terminal.printable import printable
 from spotcrawl.services.settings import OPTIONS, Settings, flag_of
 from spotcrawl.streams.errors import UsageError
@@ -132,7 +131,8 @@ def remarks_on_crawl(settings: Settings, unremarkable: Iterable[str] = ()) -> li
         if (_load(settings) or {}).get("no_warc"):
             lines.append("`spotcrawl reextract` needs WARC files, and the last run kept none.")
         else:
-            lines.append("Afterwards, `spotcrawl reextract --same` applies it to the earlier ones.")
+            command = f"spotcrawl reextract --same{settings.place_flags}"
+            lines.append(f"Afterwards, `{command}` applies it to the earlier ones.")
     return lines
 
 
@@ -208,10 +208,14 @@ def _reads_as(name: str, text: str, value: int) -> bool:
 def _load(settings: Settings, names: Container[str] = OF_CRAWL) -> dict[str, Any] | None:
     """None if no run has left its options, or if they cannot be read."""
     try:
-        values = from_json(_path(settings).read_text())
+        values = dict(json.loads(_path(settings).read_text()))
     except (OSError, ValueError, TypeError):
         return None
-    return {name: value for name, value in values.items() if name in names}
+    return {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in values.items()
+        if name in names
+    }
 
 
 def _path(settings: Settings) -> Path:

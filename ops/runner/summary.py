@@ -39,7 +39,7 @@ def summarise(settings: Settings, snapshot: Snapshot, seconds: float) -> None:
     if outcomes[Outcome.HTTP_ERROR]:
         _print_missing_logins(settings)
     if any(outcomes[outcome] for outcome in Outcome if outcome.is_dead):
-        print(f"What failed: spotcrawl dlq list{_dir_flag(settings)}")
+        print(f"What failed: spotcrawl dlq list{settings.place_flags}")
     print_whereabouts(settings)
 
 

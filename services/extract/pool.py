@@ -14,6 +14,7 @@ from weakref import WeakSet
 
 from spotcrawl.services.extract.channel import Channel
 from spotcrawl.services.extract.turns import SPARE_WORKERS, Turn, Turns
+from spotcrawl.services.secrets import environment_for_child, without_secrets
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.text_reports import report_on
 from spotcrawl.streams.errors import UsageError, UserError
@@ -69,7 +70,8 @@ class Pool:
         deadline: float = DEADLINE_SECONDS,
         at_first: int | None = None,
     ) -> None:
-        self._settings = settings
+        self._settings = without_secrets(settings)
+        self._environment = environment_for_child(settings, makes_requests=bool(settings.step))
         self._size = size
         self._deadline = deadline
         self._threads = ThreadPoolExecutor(size + SPARE_WORKERS)
@@ -153,7 +155,7 @@ class Pool:
                 return self._idle.pop()
             if self._is_killed:
                 raise CancelledError
-            worker = _Worker()
+            worker = _Worker(self._environment)
             self._started.add(worker)
         try:
             worker.set_up(self._settings, self._deadline)
@@ -171,7 +173,7 @@ class Pool:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, environment: dict[str, str]) -> None:
         self.has_answered = False
         self._step = ""  # of the user's, if the page has come to one
         ours, theirs = socket.socketpair()
@@ -181,6 +183,7 @@ class _Worker:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
+                env=environment,
                 pass_fds=[theirs.fileno()],
             )
 

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from spotcrawl.services.settings import Settings
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import Scope, Seed
@@ -16,7 +18,7 @@ _MIN_LEASES = 16
 
 _FILTERS = (
     *("scope", "include", "exclude", "max_hosts_per_domain", "no_sitemaps"),
-    *("user_agent", "allow_network", "allow_hosts"),
+    *("user_agent", "allow_network"),
 )
 _LIMITS = ("max_depth", "max_pages", "max_pages_per_domain", "delay")
 
@@ -43,18 +45,15 @@ class CrawlOptions:
             least, _, most = settings.revisit.partition("..")
             self.revisit = (float(least), float(most))
         # When these change, what was dropped or set aside under the old ones is looked at again.
-        self.filters = _text_of(settings, _FILTERS)
-        self.limits = _text_of(settings, _LIMITS)
+        # They are written with every step, so thousands of typed hosts go in as a digest.
+        typed = xxh3_64_hexdigest(" ".join(settings.allow_hosts).encode())
+        self.filters = json.dumps(_values_of(settings, _FILTERS) | {"allow_hosts": typed})
+        self.limits = json.dumps(_values_of(settings, _LIMITS))
 
     def changed_filters(self, before: str) -> set[str]:
         """The names of those that differ from the last run's `filters`."""
         old: dict[str, Any] = json.loads(before or "{}")
         return {name for name, value in json.loads(self.filters).items() if old.get(name) != value}
-
-    def added_hosts(self, before: str) -> set[str]:
-        return set(self.settings.allow_hosts) - set(
-            json.loads(before or "{}").get("allow_hosts", ())
-        )
 
     def scope_of(self, seed: Seed) -> Scope:
         return seed.scope or self.settings.scope
@@ -83,5 +82,5 @@ class CrawlOptions:
         }
 
 
-def _text_of(settings: Settings, options: tuple[str, ...]) -> str:
-    return json.dumps({option: getattr(settings, option) for option in options})
+def _values_of(settings: Settings, options: tuple[str, ...]) -> dict[str, Any]:
+    return {option: getattr(settings, option) for option in options}

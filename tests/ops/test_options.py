@@ -5,7 +5,6 @@ import pytest
 
 from spotcrawl.ops.cli import program as cli
 from spotcrawl.ops.cli.options import settings_from
-from spotcrawl.ops.runner.handing_down import to_hand_down
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UsageError
 
@@ -97,11 +96,6 @@ def test_a_bad_config_file_is_told(tmp_path, text, told):
     (config := tmp_path / "c.toml").write_text(text)
     with pytest.raises(UsageError, match=told):
         read(config=str(config))
-
-
-def test_services_get_the_very_settings_of_their_crawl():
-    settings = read({"exclude": ["a,b"], "dir": "somewhere"}, retry_delays="1,2", max_pages="3")
-    assert settings_from({}, to_hand_down(settings), Settings()) == settings
 
 
 @pytest.mark.parametrize("words", [["--help"], ["crawl", "--help"]])

@@ -6,7 +6,6 @@ import pytest
 
 from spotcrawl.ops.cli.options import settings_from
 from spotcrawl.ops.runner import last_run
-from spotcrawl.ops.runner.handing_down import handed_down, to_hand_down
 from spotcrawl.ops.seeds.files import read_seeds
 from spotcrawl.ops.seeds.seeding import typed_seeds
 from spotcrawl.services.settings import Settings
@@ -61,7 +60,6 @@ def test_a_rule_for_a_path_takes_over_the_rest_from_that_for_the_origin(read, tm
     assert settings.sites.of("https://a.test/docsy").delay == 0
     for url in ("http://a.test/", "https://a.test:8443/", "https://a.test.b.test/"):
         assert settings.sites.of(url) == Site()
-    assert handed_down(to_hand_down(settings)) == settings
     assert "hush" not in repr(settings)
 
 

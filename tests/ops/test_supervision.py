@@ -1,13 +1,14 @@
 """`crawl` looks after its services, whatever Kafka does."""
 
 import contextlib
+import signal
 
 import psutil
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
 from spotcrawl.ops.broker.connection import patiently
-from spotcrawl.ops.runner.services import Services
+from spotcrawl.ops.runner.services import Services, _Service
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.status import progress
 from spotcrawl.streams.kafka import reading
@@ -37,6 +38,28 @@ def test_a_service_is_started_again_while_its_supervisor_is_busy(tmp_path, broke
         services.end()
     assert any("retry has stopped, and is started again" in line for line in told)
     assert not retries()
+
+
+@pytest.mark.parametrize(
+    ("advanced_at", "remembered"), [(0, [100, 500, 990]), (600, [990]), (995, [990])]
+)
+def test_an_exit_counts_until_it_is_old_and_the_service_has_got_further(advanced_at, remembered):
+    service = _Service("store", exits=[100, 500, 990], advanced_at=advanced_at)
+    service.forget_old_exits(now=1000)
+    assert service.exits == remembered
+
+
+def test_a_service_that_stays_frozen_is_replaced(tmp_path, brokers, monkeypatch):
+    monkeypatch.setattr("spotcrawl.ops.runner.services._FROZEN_CHECKS", 2)
+    services = Services(Settings(dir=tmp_path, brokers=brokers), ["retry"], print)
+    try:
+        services.keep_running()
+        frozen = wait_for(lambda: services._services["retry"].process)
+        frozen.send_signal(signal.SIGSTOP)
+        wait_for(lambda: services._services["retry"].process is not frozen)
+    finally:
+        services.end()
+    assert frozen.returncode == -signal.SIGKILL
 
 
 def test_clients_that_are_stuck_are_replaced(crawl, monkeypatch):

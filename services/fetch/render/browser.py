@@ -13,6 +13,8 @@ from pathlib import Path
 from playwright import async_api as playwright
 
 from spotcrawl.services.fetch.render.page_requests import PageRequests, Resource
+from spotcrawl.services.secrets import environment_for_child
+from spotcrawl.services.settings import Settings
 
 START_SECONDS = 30.0
 CLOSE_SECONDS = 3.0
@@ -62,9 +64,10 @@ async def is_installed() -> bool:
 class Browser:
     """Starts when it is first needed, and again after it has hung or crashed."""
 
-    def __init__(self, agent: str, seconds: float) -> None:
-        self._agent = agent
-        self._seconds = seconds
+    def __init__(self, settings: Settings) -> None:
+        self._agent = settings.agent_header
+        self._seconds = settings.timeout
+        self._environment = environment_for_child(settings)
         self._driver: playwright.Playwright | None = None
         self._chromium: playwright.Browser | None = None
         self.pid: int | None = None
@@ -108,9 +111,9 @@ class Browser:
         await self.close()
         self._driver = await playwright.async_playwright().start()
         try:
-            chromium = await _launch(self._driver, sandbox=True)
+            chromium = await _launch(self._driver, self._environment, sandbox=True)
         except playwright.Error:  # as root, and in most containers
-            chromium = await _launch(self._driver, sandbox=False)
+            chromium = await _launch(self._driver, self._environment, sandbox=False)
             log.warning("Chromium's sandbox does not work here, so pages run without it.")
         self._chromium = chromium
         session = await chromium.new_browser_cdp_session()
@@ -119,9 +122,14 @@ class Browser:
         return chromium
 
 
-async def _launch(driver: playwright.Playwright, sandbox: bool) -> playwright.Browser:
+async def _launch(
+    driver: playwright.Playwright, environment: dict[str, str], sandbox: bool
+) -> playwright.Browser:
     return await driver.chromium.launch(
-        executable_path=executable(driver), args=_ARGUMENTS, chromium_sandbox=sandbox
+        executable_path=executable(driver),
+        args=_ARGUMENTS,
+        env={**environment},
+        chromium_sandbox=sandbox,
     )
 
 

@@ -72,7 +72,7 @@ class Renderer:
             from spotcrawl.services.fetch.render.browser import Browser
 
             for _ in range(BROWSERS):
-                self.browsers.append(Browser(self._settings.agent_header, self._settings.timeout))
+                self.browsers.append(Browser(self._settings))
                 self._idle.put_nowait(self.browsers[-1])
         return self
 

@@ -16,7 +16,8 @@ def notice_options(partition: Partition) -> None:
     summary = partition.summary
     options = partition.options
     has_run_before = summary.serial or summary.outcomes
-    if has_run_before and options.changed_filters(summary.filters) - {"allow_hosts"}:
+    changed = options.changed_filters(summary.filters)
+    if has_run_before and changed - {"allow_hosts"}:
         summary.filters_at = partition.now
         summary.host_cursor = hosts.FIRST_KEY
         begin_url_sweep(partition)
@@ -24,8 +25,8 @@ def notice_options(partition: Partition) -> None:
         summary.host_cursor = hosts.FIRST_KEY
     if has_run_before and options.revisit and summary.revisit != partition.settings.revisit:
         begin_url_sweep(partition)
-    if summary.outcomes.get(Outcome.PRIVATE_ADDRESS):
-        for hostname in options.added_hosts(summary.filters):
+    if "allow_hosts" in changed and summary.outcomes.get(Outcome.PRIVATE_ADDRESS):
+        for hostname in partition.settings.allow_hosts:
             _allow(partition, hostname)
     is_newly_exhaustive = partition.settings.exhaustive and not summary.exhaustive
     if is_newly_exhaustive and summary.outcomes.get(Outcome.LOW_YIELD):
