@@ -67,7 +67,8 @@ class Site:
 def dashboard(settings: Settings) -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    view = View(settings.topic_prefix if settings.brokers else settings.dir.resolve().name)
+    name = settings.topic_prefix if settings.brokers else settings.dir.resolve().name
+    view = View(name, settings.place_flags)
     site = Site(view, settings.listen)
     stopping = threading.Event()
     address = _serve(settings, site)

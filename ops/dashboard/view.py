@@ -10,7 +10,7 @@ import msgspec
 
 from spotcrawl.ops.dlq.letters import subject_of
 from spotcrawl.ops.status.report import Report, reasons_to_show
-from spotcrawl.ops.terminal.printable import printable, printable_lines, shortened
+from spotcrawl.ops.terminal.printable import printable, readable, shortened
 from spotcrawl.streams.dead_letters import DeadLetter
 from spotcrawl.topics.records import Document
 from spotcrawl.topics.skips import Skip
@@ -25,8 +25,9 @@ _TEXT_CHARACTERS = 3000
 
 
 class View:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, place_flags: str = "") -> None:
         self._name = printable(name)
+        self._place_flags = printable(place_flags)
         self._lock = threading.Lock()
         self._report: Report | None = None
         self._shown_at = 0.0
@@ -90,15 +91,18 @@ class View:
         """Unless the same text is shown already."""
         shown = {
             "url": _text(document.url),
-            "title": _text(document.title or ""),
+            "title": readable((document.title or "")[:_MAX_CHARACTERS]),
             "language": _text(document.language or ""),
             "words": document.words,
-            "text": printable_lines(document.text[:_TEXT_CHARACTERS]),
+            "text": readable(document.text[:_TEXT_CHARACTERS]),
             "is_cut": len(document.text) > _TEXT_CHARACTERS,
         }
         with self._lock:
             if all(each["text"] != shown["text"] for each in self._texts):
                 self._texts.appendleft(shown)
+
+    def has_text(self) -> bool:
+        return bool(self._texts)
 
     def forget_letters(self) -> None:
         with self._lock:
@@ -112,6 +116,7 @@ class View:
             return msgspec.json.encode(
                 {
                     "name": self._name,
+                    "place_flags": self._place_flags,
                     "problem": self._problem or ("Kafka does not answer." if silent else ""),
                     "report": self._report,
                     "some_domains": self._some_domains,

@@ -9,7 +9,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 import msgspec
@@ -41,12 +41,20 @@ class Run(msgspec.Struct):
     at: float
     services: list[str]
     members: list[str] = []  # their names in the groups
+    starting: list[str] = []  # the services that need not be in their groups yet
 
 
 class Announcer:
     """Repeats the phase from a thread of its own, so that nobody else waits for Kafka."""
 
-    def __init__(self, connection: Connection, settings: Settings, services: list[str]) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        settings: Settings,
+        services: list[str],
+        starting: Callable[[], list[str]],
+    ) -> None:
+        self._starting = starting
         self._cluster = Cluster(connection.cluster.brokers, connection.cluster.settings)
         self._names = connection.names
         self._folders = [settings.state / self._names.group(service) for service in services]
@@ -61,6 +69,10 @@ class Announcer:
             self._phase = phase
             self._changed.set()
 
+    def run(self, phase: Phase = "running") -> Run:
+        members = [name for folder in self._folders for name in names_in(folder)]
+        return Run(phase, time.time(), self._services, members, self._starting())
+
     def close(self) -> None:
         """Call it once the services have ended."""
         self.say("stopped")
@@ -71,7 +83,7 @@ class Announcer:
             self._changed.clear()
             phase = self._phase
             try:
-                self._announce(phase)
+                self._announce(self.run(phase))
             except (KafkaException, OSError) as error:  # observers then go by the groups alone
                 log.info("Cannot announce the run: %s", error)
             if phase == "stopped":
@@ -79,9 +91,8 @@ class Announcer:
                 return
             self._changed.wait(_REPEAT_SECONDS)
 
-    def _announce(self, phase: Phase) -> None:
-        members = [name for folder in self._folders for name in names_in(folder)]
-        note = msgspec.json.encode(Run(phase, time.time(), self._services, members)).decode()
+    def _announce(self, run: Run) -> None:
+        note = msgspec.json.encode(run).decode()
         group, tp = _where_announced(self._names)
         self._cluster.commit_for(group, {tp: (0, note)}, wait=True)
 

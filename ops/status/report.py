@@ -11,9 +11,8 @@ from spotcrawl.ops.status.state import Judge, State, marks_of
 from spotcrawl.ops.status.waiting import IS_ABSENT, waiting_for
 from spotcrawl.ops.terminal.counts import counted
 from spotcrawl.services.status.progress import Snapshot
+from spotcrawl.services.status.reader import RATE_SECONDS
 from spotcrawl.topics.outcomes import Outcome
-
-_RATE_SECONDS = 10.0
 
 
 class StageReport(msgspec.Struct):
@@ -46,9 +45,10 @@ class Report(msgspec.Struct):
 
 
 class Reporter:
-    """Rates are over the last ten seconds of the snapshots that it has been shown."""
+    """The stages' rates are over the last ten seconds of the snapshots that it has been shown."""
 
-    def __init__(self) -> None:
+    def __init__(self, place_flags: str = "") -> None:
+        self._place_flags = place_flags
         self._recent: deque[Snapshot] = deque()
         self._judge = Judge()
 
@@ -56,7 +56,7 @@ class Reporter:
         self, now: Snapshot, running: Mapping[str, int] | None = None, run: Run | None = None
     ) -> Report:
         self._recent.append(now)
-        while len(self._recent) > 2 and now.at - self._recent[1].at >= _RATE_SECONDS:
+        while len(self._recent) > 2 and now.at - self._recent[1].at >= RATE_SECONDS:
             self._recent.popleft()
         then = self._recent[0]
 
@@ -66,7 +66,7 @@ class Reporter:
         outcomes = now.outcomes()
         domains = sorted(now.domains(), key=lambda each: -each.queued - each.requested)
         state = self._judge.state_of(now, running, run)
-        marks = marks_of(state, now, running)
+        marks = marks_of(state, now, running, run)
         stages = {
             name: StageReport(
                 lag=stage.lag,
@@ -81,7 +81,7 @@ class Reporter:
             at=now.at,
             done=now.done,
             pages=pages_in(now),
-            pages_per_second=rate(pages_in(now), pages_in(then)),
+            pages_per_second=0.0 if now.done else round(now.pages_per_second, 1),
             errors=sum(outcomes[outcome] for outcome in Outcome if outcome.is_error),
             queued=now.sum("queued"),
             leased=now.sum("leased"),
@@ -89,7 +89,7 @@ class Reporter:
             outcomes=dict(outcomes.most_common()),
             stages=stages,
             backlog=now.backlog(),
-            waiting_for=waiting_for(now, running, state),
+            waiting_for=waiting_for(now, running, state, run, self._place_flags),
             domains=[msgspec.structs.asdict(domain) for domain in domains],
             dropped_links=dict(now.dropped().most_common()),
             state=state,

@@ -8,6 +8,7 @@ from spotcrawl.services.status.progress import Snapshot
 
 _NEEDED = ("frontier", "fetch", "extract", "links", "retry", "store")
 _FINDING_URLS = ("seeds", "frontier", "links")
+_OUT_OF_GROUP = "out of its group"
 _START_SECONDS = 30.0  # for all services of a fleet to follow the first
 _GAP_SECONDS = 5.0  # for a service to be restarted, or for the rest to stop as well
 
@@ -37,7 +38,7 @@ class Judge:
     def state_of(
         self, snapshot: Snapshot, running: Mapping[str, int] | None, run: Run | None
     ) -> State:
-        absent = _absent(running)
+        absent = absent_stages(running, run)
         if not absent:
             self._saw_all_at = snapshot.at
         elif len(absent) == len(_NEEDED):
@@ -46,6 +47,8 @@ class Judge:
             return State.DONE
         if run and run.phase == "stopping":
             return State.STOPPING
+        if run and _OUT_OF_GROUP in absent.values():
+            return State.HELD_UP
         if run and absent:
             return State.STARTING if "frontier" in run.services else State.EXTRACTING
         if len(absent) == len(_NEEDED):
@@ -63,17 +66,27 @@ class Judge:
         return State.PAUSED if _is_paused(snapshot) else State.CRAWLING
 
 
-def marks_of(state: State, snapshot: Snapshot, running: Mapping[str, int] | None) -> dict[str, str]:
+def marks_of(
+    state: State, snapshot: Snapshot, running: Mapping[str, int] | None, run: Run | None
+) -> dict[str, str]:
     """By stage, why the crawl is in this state."""
     if state is State.PAUSED:
         return {"frontier": "paused" if snapshot.sum("paused") else "every domain is paused"}
     if state is State.HELD_UP:
-        return _troubles(snapshot) | dict.fromkeys(_absent(running), "not running")
+        return _troubles(snapshot) | absent_stages(running, run)
     return {}
 
 
-def _absent(running: Mapping[str, int] | None) -> list[str]:
-    return [name for name in _NEEDED if running and not running[name]]
+def absent_stages(running: Mapping[str, int] | None, run: Run | None) -> dict[str, str]:
+    """The needed stages that have no member, and why. Any that a run has lost are named alone."""
+    if not running:
+        return {}
+    absent = [name for name in _NEEDED if not running[name]]
+    started = set(run.services) - set(run.starting) if run else set()
+    dropped = [name for name in absent if name in started]
+    if "frontier" in started and running["frontier"] and not running["seeds"]:  # a part of it
+        dropped.append("seeds")
+    return dict.fromkeys(dropped, _OUT_OF_GROUP) or dict.fromkeys(absent, "not running")
 
 
 def _troubles(snapshot: Snapshot) -> dict[str, str]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from spotcrawl.ops.status.state import State
+from spotcrawl.ops.status.presence import Run
+from spotcrawl.ops.status.state import State, absent_stages
 from spotcrawl.ops.terminal.counts import counted
 from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.topics.records import Wait
@@ -19,7 +20,11 @@ _IN_PASSING = {
 
 
 def waiting_for(
-    snapshot: Snapshot, running: Mapping[str, int] | None = None, state: State = State.CRAWLING
+    snapshot: Snapshot,
+    running: Mapping[str, int] | None = None,
+    state: State = State.CRAWLING,
+    run: Run | None = None,
+    place_flags: str = "",
 ) -> list[str]:
     """The most pressing first. `running` counts each stage's processes, where that is known."""
     if snapshot.done:
@@ -27,8 +32,8 @@ def waiting_for(
     if state in _IN_PASSING:
         return [_IN_PASSING[state]]
     stages = {name: stage for name, stage in snapshot.stages.items() if name != "rank"}
-    absent = [name for name in stages if running and not running[name] and name != "seeds"]
-    reasons = [name + IS_ABSENT for name in absent]
+    absent = absent_stages(running, run)
+    reasons = [f"{name}, which is {why}" for name, why in absent.items()]
     if state is State.NOT_RUNNING:
         reasons.insert(0, "the crawl to be started or resumed")
     reasons += [
@@ -40,10 +45,11 @@ def waiting_for(
     if snapshot.sum("offline"):
         reasons.append("the network: hosts that were answering have all stopped")
     if snapshot.sum("paused"):
-        reasons.append("`spotcrawl resume`: the crawl is paused")
+        reasons.append(f"`spotcrawl resume{place_flags}`: the crawl is paused")
     if snapshot.sum("hosts_paused"):
         paused = [each.domain for each in snapshot.domains() if each.state == "paused"]
-        reasons.append(f"`spotcrawl resume DOMAIN`: paused are {_some(paused) or 'some domains'}")
+        named = _some(paused) or "some domains"
+        reasons.append(f"`spotcrawl resume DOMAIN{place_flags}`: paused are {named}")
     reasons += [
         f"{name} to catch up with {stage.lag:,} records"
         for name, stage in stages.items()

@@ -6,6 +6,8 @@ import re
 _UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+# What a right-to-left text needs for its order. Not the two overrides, which disguise a text.
+_DIRECTION_MARKS = frozenset("\u061c\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|\t")
 _NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?")
 
@@ -30,6 +32,12 @@ def printable_json(line: str) -> str:
 def printable_lines(text: str) -> str:
     """Tabs and line feeds stay."""
     return re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text)
+
+
+def readable(text: str) -> str:
+    """For an element of its own in a web page, where marks of direction reach no further."""
+    kept = _DIRECTION_MARKS | {"\t", "\n"}
+    return _UNSAFE.sub(lambda found: found[0] if found[0] in kept else printable(found[0]), text)
 
 
 def csv_cell(text: str | None) -> str:

@@ -70,6 +70,7 @@ class Reporter:
             offline=summary.offline,
             outcomes=dict(summary.outcomes),
             dropped=dict(summary.dropped),
+            page_responses=summary.page_responses,
             revisits=summary.revisits if self._partition.options.revisit else 0,
         )
 

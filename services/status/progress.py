@@ -30,6 +30,7 @@ class Stage:
     held: int = 0  # read, and not yet in a file
     problem: str = ""
     is_stuck: bool = False  # one of its inputs is in `Snapshot.stuck`
+    committed: int = 0  # like `read`, without what a restart would read again
 
 
 @dataclass
@@ -50,6 +51,7 @@ class Snapshot:
     looked_at: float = 0.0  # earlier than `at` if this repeats an older snapshot
     texts: Counter[str] = field(default_factory=Counter)  # documents, by language
     skips: Counter[str] = field(default_factory=Counter)  # pages that gave none, by reason
+    pages_per_second: float = 0.0
 
     def sum(self, name: str) -> int:
         return sum(getattr(each, name) for each in self.totals.values())
@@ -189,6 +191,7 @@ class Watcher:
                 notes.append(note)
                 lag = max(0, ends[tp] - note.read)
                 stage.read += note.read
+                stage.committed += committed[name].get(tp, (0, ""))[0]
                 stage.lag += lag
                 stage.held += note.held
                 stage.problem = stage.problem or note.problem
@@ -208,6 +211,7 @@ class Watcher:
             looked_at=time.time(),
             texts=_added(note.texts for note in notes),
             skips=_added(note.skips for note in notes),
+            pages_per_second=self._status.pages_per_second(time.time()),
         )
         snapshot.stuck = self._stuck(behind)
         for name, stage in stages.items():
@@ -217,7 +221,8 @@ class Watcher:
         if last and last.ends == snapshot.ends:
             snapshot.drained = last.is_quiet() and snapshot.is_quiet()
             snapshot.done = snapshot.drained and not stages["store"].held
-        if not last or last.ends != snapshot.ends or last.stages != stages or self.is_undecided():
+        has_moved = not last or last.ends != snapshot.ends or last.stages != stages
+        if has_moved or snapshot.pages_per_second or self.is_undecided():
             self._moved_at = time.monotonic()
         return snapshot
 

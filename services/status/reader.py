@@ -1,6 +1,7 @@
 """The latest records of `crawl.status`."""
 
 import contextlib
+from collections import defaultdict, deque
 from collections.abc import Iterable
 
 import msgspec
@@ -13,6 +14,7 @@ from spotcrawl.topics import codec
 from spotcrawl.topics.names import Names
 from spotcrawl.topics.records import Details, Totals
 
+RATE_SECONDS = 10.0
 _LEAST_WAIT_MS = 200
 _WAIT_MS_A_PARTITION = 5
 _MAX_WAIT_MS = 2000
@@ -30,6 +32,8 @@ class StatusReader:
         )
         self.totals: dict[int, Totals] = {}
         self.details: dict[int, Details] = {}
+        # By partition, the time and `page_responses` of its recent totals, and of one before them.
+        self._history: defaultdict[int, deque[tuple[float, int]]] = defaultdict(deque)
 
     def refresh(self) -> bool:
         """False if an open transaction may still change what was read."""
@@ -46,6 +50,16 @@ class StatusReader:
         self._take(records)
         return bool(records)
 
+    def pages_per_second(self, now: float) -> float:
+        """Over the last RATE_SECONDS, by the topic's own history, so that one look tells it."""
+        pages = 0
+        first_at = now
+        for history in self._history.values():
+            _forget_before(now - RATE_SECONDS, history)
+            pages += history[-1][1] - history[0][1]
+            first_at = min(first_at, history[0][0])
+        return pages / min(max(now - first_at, 1.0), RATE_SECONDS)
+
     def close(self) -> None:
         self._reader.close()
 
@@ -55,5 +69,13 @@ class StatusReader:
                 value = codec.status(record.value)
                 if isinstance(value, Totals):
                     self.totals[record.tp.partition] = value
+                    history = self._history[record.tp.partition]
+                    history.append((record.at, value.page_responses))
+                    _forget_before(record.at - RATE_SECONDS, history)
                 else:
                     self.details[record.tp.partition] = value
+
+
+def _forget_before(moment: float, history: deque[tuple[float, int]]) -> None:
+    while len(history) > 1 and history[1][0] <= moment:
+        history.popleft()

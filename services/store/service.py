@@ -168,7 +168,7 @@ class _Store:
         if not self._output.exists(recovery_note(self._topic_ids[self._context.names.urls])):
             log.warning(
                 "%s holds a crawl that Kafka does not know. Its texts are not stored again. "
-                "To go on with that crawl, run `spotcrawl recover`.",
+                "To go on with that crawl, run `spotcrawl recover` with the same options.",
                 self._output.location,
             )
 

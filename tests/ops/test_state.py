@@ -12,12 +12,13 @@ from tests.ops.test_waiting import snapshot
 ALL = dict.fromkeys(STAGES, 1)
 NONE = dict.fromkeys(STAGES, 0)
 NO_FETCH = ALL | {"fetch": 0}
+OUT = "out of its group"
 ONE_PAUSED = snapshot(Totals(hosts_paused=1))
 DISK_FULL = snapshot(stages={"store": Stage(problem="The disk is full")})
 
 
-def run_of(phase, services=SERVICES, at=0):
-    return Run(phase, at, list(services), ["ours"])
+def run_of(phase, services=SERVICES, at=0, starting=SERVICES):
+    return Run(phase, at, list(services), ["ours"], list(starting))
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,9 @@ def run_of(phase, services=SERVICES, at=0):
         ("held-up", {"fetch": "not running"}, snapshot(), NO_FETCH, None),
         ("starting", {}, snapshot(), NO_FETCH, run_of("running")),
         ("starting", {}, snapshot(), NONE, run_of("running")),
+        ("held-up", {"fetch": OUT}, snapshot(), NO_FETCH, run_of("running", starting=["store"])),
+        ("held-up", {"seeds": OUT}, snapshot(), ALL | {"seeds": 0}, run_of("running", starting=[])),
+        ("held-up", {"store": OUT}, snapshot(), NONE, run_of("running", ["store"], starting=[])),
         ("extracting", {}, snapshot(), NO_FETCH, run_of("running", ["extract"])),
         ("stopping", {}, snapshot(), ALL, run_of("stopping")),
         ("not-running", {}, snapshot(Totals(paused=True)), NONE, None),

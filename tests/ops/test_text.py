@@ -135,3 +135,9 @@ def test_a_file_gives_the_same_text_however_it_was_saved(text, tmp_path):
 )
 def test_a_wrong_argument_is_refused(text, words, message):
     assert message in text(*words, status=2).err
+
+
+def test_no_library_adds_a_warning():
+    command = [*COMMAND, "text", "-", "--extractor", "trafilatura"]
+    done = subprocess.run(command, input=article("a").body, capture_output=True, check=True)
+    assert word_for("a").encode() in done.stdout and done.stderr == b""

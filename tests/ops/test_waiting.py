@@ -1,10 +1,16 @@
+import contextlib
+from pathlib import Path
+
 import pytest
 
 from spotcrawl.ops.cli import program as cli
 from spotcrawl.ops.status.waiting import waiting_for
+from spotcrawl.services.settings import Settings
 from spotcrawl.services.status import progress
 from spotcrawl.services.status.progress import STAGES, Snapshot, Stage
+from spotcrawl.services.status.reader import StatusReader
 from spotcrawl.streams.kafka.outbox import Outbox
+from spotcrawl.topics import codec
 from spotcrawl.topics.records import Details, Totals, Wait
 
 
@@ -67,3 +73,22 @@ def test_status_names_a_transaction_that_does_not_end(crawl, monkeypatch, capsys
     where = ["--brokers", crawl.cluster.brokers, "--topic-prefix", crawl.names.prefix]
     assert cli.status_of(["status", *where]) == 0
     assert f"{crawl.names.urls}/1, where a transaction never ends" in capsys.readouterr().out
+
+
+def test_a_hint_names_the_crawl_that_it_is_about():
+    flags = Settings(dir=Path("my crawl"), kafka=("sasl.password=hush",)).place_flags
+    [hint] = waiting_for(snapshot(Totals(paused=True)), place_flags=flags)
+    assert hint.startswith("`spotcrawl resume --dir 'my crawl'`")
+    assert Settings().place_flags == ""
+
+
+def test_one_look_tells_the_rate_of_a_slow_crawl(crawl):
+    crawl.run("topics", "create")
+    producer, began = Outbox(crawl.cluster).producer, 1_700_000_000
+    for page in range(12):  # one every 2.5 s
+        totals = codec.encode(Totals(page_responses=page))
+        producer.produce(crawl.names.status, totals, b"0", 0, timestamp=began * 1000 + 2500 * page)
+    assert producer.flush(60) == 0
+    with contextlib.closing(StatusReader(crawl.cluster, crawl.names, 2)) as reader:
+        reader.refresh()
+        assert [reader.pages_per_second(began + at) for at in (29, 60)] == [0.4, 0]

@@ -45,6 +45,7 @@ class Totals(Record, tag="totals"):
     outcomes: dict[str, int] = {}
     revisits: int = 0  # settled URLs that --revisit will fetch again
     dropped: dict[str, int] = {}  # links, by the rule that dropped them
+    page_responses: int = 0  # it only grows, so it gives the rate in any round
 
 
 class Details(Record, tag="details"):

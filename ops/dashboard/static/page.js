@@ -86,7 +86,7 @@ function show(state) {
   showProduct(state);
   showHistory(state.history);
   showDomains(report?.domains ?? [], state.some_domains);
-  showLetters(state.letters, state.letter_count);
+  showLetters(state.letters, state.letter_count, state.place_flags);
 }
 
 async function poll() {

@@ -29,7 +29,7 @@ export function showProduct({ report, texts, meanings }) {
   const pages = skips.reduce((sum, skip) => sum + skip.number, report?.documents);
   showBars("skipped", skips, "None so far.", pages);
   showBars("languages", languageBars(report?.languages ?? {}), "No document yet.");
-  showTexts(texts);
+  showTexts(texts, report?.documents);
 }
 
 function languageBars(languages) {
@@ -55,7 +55,7 @@ function showBars(id, bars, whenEmpty, full = Math.max(...bars.map((bar) => bar.
 }
 
 // A text that is being read stays in its place, and newer ones take the other places.
-function showTexts(latest) {
+function showTexts(latest, documents) {
   const items = byId("texts").children;
   const isRead = (n) => items[n].querySelector("details").open || isInUse(items[n]);
   const read = shownTexts.map((text, n) => (isRead(n) ? text : null));
@@ -63,7 +63,7 @@ function showTexts(latest) {
   shownTexts = [...read.map((text) => text ?? others.shift()), ...others]
     .filter(Boolean)
     .slice(0, Math.max(latest.length, read.findLastIndex(Boolean) + 1));
-  const empty = element("li", "empty", "No text yet.");
+  const empty = element("li", "empty", documents ? "The latest pages gave no text." : "No text yet.");
   fill(byId("texts"), shownTexts.length ? shownTexts.map(textItem) : [empty]);
 }
 

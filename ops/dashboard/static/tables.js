@@ -13,7 +13,7 @@ export function showDomains(latest, areSome) {
   drawDomains();
 }
 
-export function showLetters(letters, total) {
+export function showLetters(letters, total, placeFlags) {
   const rows = letters.map((letter) => {
     const cells = [
       element("td", "quiet", new Date(letter.at * 1000).toLocaleString("sv")),
@@ -25,7 +25,8 @@ export function showLetters(letters, total) {
   });
   fillTable("letters", rows, "None. What no stage can handle is listed here.");
   const some = total > letters.length ? `the newest ${letters.length} of ${count(total)}; ` : "";
-  write("letter-note", total ? `${some}spotcrawl dlq replay sends them round again` : "");
+  const hint = `spotcrawl dlq replay${placeFlags} sends them round again`;
+  write("letter-note", total ? some + hint : "");
 }
 
 function fillTable(id, rows, whenEmpty) {

@@ -1,5 +1,7 @@
 """The main text of an HTML page: the fast pass's, or trafilatura's for the pages in doubt."""
 
+import warnings
+
 from selectolax.lexbor import LexborHTMLParser
 
 from spotcrawl.services.extract.html import hints as h
@@ -61,7 +63,9 @@ def _is_mostly_prose(text: str) -> bool:
 
 
 def _trafilatura(html: bytes, linking: Linking) -> str:
-    import trafilatura  # here, since it is slow to load and most pages do without it
+    # Its downloader, which is not used, warns that it has no SOCKS.
+    with warnings.catch_warnings(action="ignore"):
+        import trafilatura  # here, since it is slow to load and most pages do without it
 
     text = trafilatura.extract(
         html.decode(errors="replace"),

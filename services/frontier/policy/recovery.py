@@ -57,8 +57,6 @@ def _settle(
     entry.last_modified = known.last_modified
     if outcome.leads_on:
         entry.scope = partition.options.scope_of(entry.seed)
-    if outcome.is_page:
-        domain.fetched += 1
     partition.urls.settle(entry, outcome, known.at)
     freshness.plan(partition, entry)
     partition.urls.save(entry)

@@ -70,11 +70,12 @@ def on_retry(partition: Partition, retry: Retry) -> None:
 
 def _succeed(partition: Partition, host: Host, entry: Entry, result: Result) -> None:
     detail = result.detail
+    if result.outcome.is_page:
+        partition.summary.page_responses += 1
     if result.outcome is Outcome.FETCHED:
         entry.etag = result.etag
         entry.last_modified = result.last_modified
         entry.checksum = result.checksum
-        partition.domains.get(host.domain).fetched += 1
         if result.is_listing:
             entry.role = "sitemap"
         if host.twins and entry.checksum:

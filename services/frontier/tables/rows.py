@@ -68,6 +68,7 @@ class Entry(Row):
     is_awaited: bool = False  # it counts in `awaited` of its forms
     is_miss: bool = False
     is_hit: bool = False
+    counted_as: Outcome | None = None  # while a page is queued again, the outcome that it had
 
 
 class Host(Row):
@@ -149,7 +150,7 @@ class Domain(Row):
     epoch: int = -1  # of its last lease
     active_at: float = 0.0
     requested: int = 0
-    fetched: int = 0
+    fetched: int = 0  # URLs whose latest outcome is a page
     errors: int = 0  # URLs whose outcome is an error
     last_error: str = ""  # of such a URL, or of an attempt
     paused: bool = False
@@ -210,6 +211,7 @@ class Summary(Row):
     exhaustive: bool = False  # of the last run
     sites: dict[str, SiteTerms] = {}  # of the last run, by `match`
     untried_leases: int = 0
+    page_responses: int = 0  # in all rounds
 
     def next_serial(self) -> int:
         self.serial += 1

@@ -23,7 +23,7 @@ def key_of(url: str, waiting: str = "") -> bytes:
 
 
 class UrlTable:
-    """Keeps `Summary.outcomes`, `Summary.retrying` and `Domain.errors`.
+    """Keeps `Summary.outcomes`, `Summary.retrying`, `Domain.fetched` and `Domain.errors`.
 
     An entry is a copy until it is saved.
     """
@@ -53,6 +53,7 @@ class UrlTable:
         self._table.put(key or key_of(entry.url, entry.waiting), encode(entry))
 
     def forget(self, entry: Entry) -> None:
+        self._uncount_page(entry)
         self._table.delete(key_of(entry.url, entry.waiting))
 
     def settle(self, entry: Entry, outcome: Outcome, now: float) -> None:
@@ -60,22 +61,19 @@ class UrlTable:
         entry.outcome = outcome
         entry.settled_at = now
         entry.failures = ()
-        counts = self._summary.outcomes
-        counts[outcome.value] = counts.get(outcome.value, 0) + 1
-        if outcome.is_error:
-            self._domains.get(domain_of(entry.url)).errors += 1
+        self._uncount_page(entry)
+        self._count(entry, outcome, 1)
 
     def unsettle(self, entry: Entry) -> None:
-        """So that each URL counts once, by its latest outcome. The caller saves the entry."""
-        if entry.outcome:
-            counts = self._summary.outcomes
-            counts[entry.outcome.value] -= 1
-            if not counts[entry.outcome.value]:
-                del counts[entry.outcome.value]
-            if entry.outcome.is_error:
-                domain = self._domains.get(domain_of(entry.url))
-                domain.errors = max(0, domain.errors - 1)  # the first release left some uncounted
-            entry.outcome = None
+        """So that each URL counts once. A page goes on counting until it has a new outcome.
+
+        The caller saves the entry.
+        """
+        if entry.outcome and entry.outcome.is_page:
+            entry.counted_as = entry.outcome
+        elif entry.outcome:
+            self._count(entry, entry.outcome, -1)
+        entry.outcome = None
 
     def begin_retry(self, entry: Entry) -> None:
         self._summary.retrying += 1
@@ -84,3 +82,20 @@ class UrlTable:
     def end_retry(self) -> None:
         """The caller queues or settles the entry."""
         self._summary.retrying -= 1
+
+    def _uncount_page(self, entry: Entry) -> None:
+        if entry.counted_as:
+            self._count(entry, entry.counted_as, -1)
+            entry.counted_as = None
+
+    def _count(self, entry: Entry, outcome: Outcome, change: int) -> None:
+        counts = self._summary.outcomes
+        counts[outcome.value] = counts.get(outcome.value, 0) + change
+        if not counts[outcome.value]:
+            del counts[outcome.value]
+        if outcome.is_page:
+            domain = self._domains.get(domain_of(entry.url))
+            domain.fetched = max(0, domain.fetched + change)
+        elif outcome.is_error:
+            domain = self._domains.get(domain_of(entry.url))
+            domain.errors = max(0, domain.errors + change)  # older tables left some uncounted

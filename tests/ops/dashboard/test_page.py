@@ -135,3 +135,15 @@ def test_it_shows_the_product_and_keeps_a_text_that_is_being_read(page, view):
     add_texts(range(2, 9))
     expect(page.locator("#texts strong")).to_have_text([f"Mill {n}" for n in (8, 0, 7, 6, 5)])
     expect(page.locator("#texts pre:visible")).to_have_text("On mill 0.")
+
+
+def test_marks_of_direction_are_obeyed_and_hints_name_the_folder(page):
+    view = View("crawl", " --dir mills")
+    view.show(report_of(texts={"he": 661}))
+    view.add_letter(DeadLetter("fetch", "timeout", 1, "http://mills.test/"))
+    page.goto(f"http://{serve('127.0.0.1:0', Site(view, '127.0.0.1:0').answer)}/")
+    expect(page.locator("#letter-note")).to_contain_text("spotcrawl dlq replay --dir mills")
+    expect(page.locator("#texts")).to_have_text("The latest pages gave no text.")
+    view.add_text(Document("http://mills.test/", 0, "", "שלום\u200f! \u202e", "שלום\u200f!"))
+    expect(page.locator("#texts strong")).to_have_text("שלום\u200f!")
+    assert page.locator("#texts pre").text_content() == "שלום\u200f! \\u202e"

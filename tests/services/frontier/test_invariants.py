@@ -27,7 +27,10 @@ def check_counts(driver, entries, hosts, domains):
     assert {entry.slot for entry in queued} == set(rows_of(driver, b"q"))
     assert summary.queued == len(queued)
     assert summary.retrying == sum(not entry.slot and not entry.outcome for entry in entries)
-    assert summary.outcomes == Counter(entry.outcome for entry in entries if entry.outcome)
+    latest = {
+        entry.url: outcome for entry in entries if (outcome := entry.outcome or entry.counted_as)
+    }
+    assert summary.outcomes == Counter(latest.values())
     assert summary.charged == sum(entry.charged for entry in entries)
     planned = [entry for entry in entries if entry.revisit_ms]
     assert summary.revisits == len(planned) == len(rows_of(driver, b"v"))
@@ -46,7 +49,8 @@ def check_counts(driver, entries, hosts, domains):
     for name, domain in domains.items():
         own = [host for host in hosts if host.domain == name]
         assert domain.hosts == len(own)
-        ended = [each.outcome for each in entries if each.outcome and domain_of(each.url) == name]
+        ended = [outcome for url, outcome in latest.items() if domain_of(url) == name]
+        assert domain.fetched == sum(outcome.is_page for outcome in ended)
         assert domain.errors == sum(outcome.is_error for outcome in ended)
         assert domain.queued == sum(sum(host.queued) for host in own)
         assert domain.leases == sum(host.lease > 0 for host in own)

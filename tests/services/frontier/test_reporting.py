@@ -2,7 +2,7 @@
 
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Round
-from tests.services.frontier.driver import A, B, Driver, failure, urls
+from tests.services.frontier.driver import GONE, A, B, Driver, failure, urls
 
 
 def errors_of(driver):
@@ -32,3 +32,15 @@ def test_the_details_are_whole_as_soon_as_nothing_is_left_to_do():
     while driver.leases:
         driver.serve(driver.leases[0])
     assert driver.details[0].domains[0].fetched == 3
+
+
+def test_a_page_counts_once_through_a_second_round():
+    driver = Driver()
+    driver.seed(*urls(5))
+    driver.run()
+    driver.send(Round(driver.now))
+    assert driver.total("queued") >= 5 and driver.totals[0].outcomes == {"fetched": 5}
+    driver.answers = {f"{A}/0": GONE, f"{A}/1": {"outcome": Outcome.NOT_MODIFIED, "status": 304}}
+    driver.run()
+    assert driver.totals[0].outcomes == {"fetched": 3, "not-modified": 1, "http-error": 1}
+    assert (driver.details[0].domains[0].fetched, driver.total("page_responses")) == (4, 9)
