@@ -281,25 +281,36 @@ def plan(settings: Settings, pages: float, days: float, assume: tuple[str, ...])
 
 
 @spotcrawl.command(reads=SERVICES, defaults=Settings(delay=0, max_depth=1000))
-@click.argument("folder")
+@click.argument("folder", required=False)
 @click.option("--pages", type=Parsed(parse.number(1)), default="10000", show_default=True)
 @click.option(
     "--hosts", type=Parsed(parse.number(1, 50_000)), help="100, or 50,000 with --open-web"
 )
 @click.option("--latency", type=Parsed(parse.seconds(0, 3600)), default="0", help="of a response")
 @click.option("--open-web", is_flag=True, help="domains of all sizes; some dead, slow or shared")
+@click.option("--soak", type=Parsed(parse.whole(1)), help="kill and freeze processes so many times")
+@click.option("--soak-seed", type=Parsed(parse.whole(0)), default="1", help="picks those faults")
 def bench(
     settings: Settings,
-    folder: str,
+    folder: str | None,
     pages: float,
     hosts: float | None,
     latency: float,
     open_web: bool,
+    soak: int | None,
+    soak_seed: int,
 ) -> None:
-    """Measure each stage on a folder of saved pages.
+    """Measure each stage on a folder of saved pages, or try random faults.
 
-    The .html files of FOLDER are served on loopback.
+    The .html files of FOLDER are served on loopback. --soak has pages of its own.
     """
+    if soak and not folder:
+        from spotcrawl.ops.bench import soak as soaking
+
+        soaking.soak(settings, soaking.faults_of(soak_seed, soak))
+        return
+    if soak or not folder:
+        raise UsageError("Give either a FOLDER of saved pages, or --soak FAULTS.")
     from spotcrawl.ops.bench.pipeline import bench
 
     usual_hosts = 50_000 if open_web else 100
