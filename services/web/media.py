@@ -45,7 +45,7 @@ _SIGNATURES = {
     b"\x1aE\xdf\xa3": "video/webm",
 }
 _OFFICE_MEMBERS = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"word/", b"ppt/")
-_PROLOGUE = rb"(?:\s|<\?.*?>|<!--.*?-->)*+"
+_PROLOGUE = rb"(?>\s|<\?.*?>|<!--.*?-->)*+"
 _HTML_DOCUMENT = re.compile(_PROLOGUE + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
 _HTML_FRAGMENT = re.compile(
     rb"\s*<(?:!--|(?:meta|title|link|script|style|iframe|frameset|div|table|font|main|article"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 _META_OR_INERT = re.compile(
     rb"""<(?: !--(?:-?>|.*?(?:--!?>|\Z))
             | (script|style|textarea)[\s>].*?(?:</\1|\Z)
-            | meta[\s/]((?:=\s*"[^"]{0,4096}"|=\s*'[^']{0,4096}'|[^>])*+)
+            | meta[\s/]((?>=\s*"[^"]{0,4096}"|=\s*'[^']{0,4096}'|[^>])*+)
          )""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )

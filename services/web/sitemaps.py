@@ -38,12 +38,12 @@ _DATE = re.compile(
 )
 _TEXT_LINE = re.compile(rb"(?:^|\r)(?:\xef\xbb\xbf)?[ \t]*(https?://[^\r\n]+)", re.I | re.MULTILINE)
 _LISTING = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s|<\?.*?>|<!--.*?-->|<!doctype[^<>]*>)*+"
+    rb"(?:\xef\xbb\xbf)?(?>\s|<\?.*?>|<!--.*?-->|<!doctype[^<>]*>)*+"
     rb"<%b(?:urlset|sitemapindex|rss|feed|rdf(?=\s.*(?:/rss/1\.0|/rdf/simple/0\.9)))[\s>]"
     % _PREFIX,
     re.IGNORECASE | re.DOTALL,
 )
-_LONG_COMMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml\b(?:[^<]|<\?)*+<!--(?!.*-->)", re.DOTALL)
+_LONG_COMMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml\b(?>[^<]|<\?)*+<!--(?!.*-->)", re.DOTALL)
 _SITEMAP_NAME = re.compile(r"/[^?]*sitemap[^?]*\.xml(\.gz)?(\?|$)", re.IGNORECASE)
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _OWN_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)[\w.-]+;")

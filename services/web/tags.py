@@ -2,7 +2,8 @@
 
 A parser's time and memory can grow with the square of a page's size, so only extract's workers,
 which can be killed, build trees. Here no pattern reads a byte twice: each ends at the end of the
-input at the latest. See the HTML standard, 13.2.5.
+input at the latest. See the HTML standard, 13.2.5. tests/test_patterns.py tells why a repeated
+group is written `(?>...)*+`.
 """
 
 import html
@@ -15,15 +16,15 @@ from html.entities import html5
 MAX_TAGS = 50_000  # that one scan yields
 
 _NAME_END = rb"(?=[\t\n\f\r />])"
-_ATTRIBUTES = rb"""[^>=]*+(?:=[\t\n\f\r ]*+(?:"[^"]*+"?|'[^']*+'?|[^\t\n\f\r >]*+)[^>=]*+)*+"""
+_ATTRIBUTES = rb"""[^>=]*+(?>=[\t\n\f\r ]*+(?:"[^"]*+"?|'[^']*+'?|[^\t\n\f\r >]*+)[^>=]*+)*+"""
 _TAG = rb"/?[a-z][^\t\n\f\r />]*+" + _ATTRIBUTES + rb">?"
-_COMMENT = rb"!--(?:-?>|[^-]*+(?:-(?!-!?>)[^-]*+)*+(?:--!?>)?)|[!?][^>]*+>?|/(?![a-z])[^>]*+>?"
+_COMMENT = rb"!--(?:-?>|[^-]*+(?>-(?!-!?>)[^-]*+)*+(?:--!?>)?)|[!?][^>]*+>?|/(?![a-z])[^>]*+>?"
 
 _NOT_SCRIPT_END = rb"<(?!/script%b)" % _NAME_END
 # After `<!--`, a script can hold a whole <script> element, as old pages write one.
-_INNER_SCRIPT = rb"<script%b(?:[^<-]++|-(?!->)|%b)*+(?:</script)?" % (_NAME_END, _NOT_SCRIPT_END)
-_ESCAPED = rb"<!(?=--)(?:[^<-]++|-(?!->)|%b|%b)*+" % (_INNER_SCRIPT, _NOT_SCRIPT_END)
-_SCRIPT = rb"script%b%b(?<!/)>[^<]*+(?:(?:%b|%b)[^<]*+)*+" % (
+_INNER_SCRIPT = rb"<script%b(?>[^<-]++|-(?!->)|%b)*+(?:</script)?" % (_NAME_END, _NOT_SCRIPT_END)
+_ESCAPED = rb"<!(?=--)(?>[^<-]++|-(?!->)|%b|%b)*+" % (_INNER_SCRIPT, _NOT_SCRIPT_END)
+_SCRIPT = rb"script%b%b(?<!/)>[^<]*+(?>(?:%b|%b)[^<]*+)*+" % (
     _NAME_END,
     _ATTRIBUTES,
     _ESCAPED,
@@ -34,18 +35,19 @@ _RAW_NAMES = (b"style", b"title", b"textarea", b"xmp", b"noembed", b"noframes", 
 
 
 def _raw_element(name: bytes) -> bytes:
-    content = rb"[^<]*+(?:<(?!/%b%b)[^<]*+)*+" % (name, _NAME_END)
+    content = rb"[^<]*+(?><(?!/%b%b)[^<]*+)*+" % (name, _NAME_END)
     return rb"%b%b%b(?<!/)>%b" % (name, _NAME_END, _ATTRIBUTES, content)
 
 
 _RAW = b"(?=[stxni])(?:%b)" % b"|".join([_SCRIPT, *map(_raw_element, _RAW_NAMES)])
 _NOT_TEXT = b"%b|%b|%b" % (_RAW, _TAG, _COMMENT)
-_MARKUP = re.compile(b"(?:<(?:%b))++" % _NOT_TEXT, re.IGNORECASE)
+# The first `<` stands outside the repeat, so that a search skips straight to it.
+_MARKUP = re.compile(b"<(?:%b)(?><(?:%b))*+" % (_NOT_TEXT, _NOT_TEXT), re.IGNORECASE)
 # Most of a page's tags, in their usual form, which is passed over in two thirds of the time.
 _COMMON_ENDS = ("/a", "/div", "/li", "/span", "/p", "/ul")
 _COMMON_STARTS = ("div", "span", "li", "p", "ul", "img")
-_QUOTED_ATTRIBUTES = rb"""(?:>| (?:[a-z -]++="[^"]*+")*+[ /]*+>)"""
-_VALUE = rb"""(?:[\t\n\f\r ]*+=[\t\n\f\r ]*+("[^"]*+"|'[^']*+'|[^\t\n\f\r ]*+))?+"""
+_QUOTED_ATTRIBUTES = rb"""(?:>| (?>[a-z -]++="[^"]*+")*+[ /]*+>)"""
+_VALUE = rb"""(?>[\t\n\f\r ]*+=[\t\n\f\r ]*+("[^"]*+"|'[^']*+'|[^\t\n\f\r ]*+))?+"""
 _MAX_ATTRIBUTE_BYTES = 1 << 20  # of one tag
 # In an attribute, `&copy=1` is a query's parameter, and no sign of copyright.
 _REFERENCE = re.compile(r"&(?:(#\d{1,8};?|#[xX][0-9a-fA-F]{1,8};?)|(\w++(?:;|(?!=))))", re.ASCII)
@@ -90,7 +92,7 @@ def _pattern_for(attribute: bytes) -> re.Pattern[bytes]:
     name = rb"%b(?![^\t\n\f\r /=])" % attribute
     other = rb"(?!%b)[^\t\n\f\r /=]++%b" % (name, _VALUE.replace(b'("', b'(?:"'))
     gap = rb"[\t\n\f\r /=]*+"
-    return re.compile(rb"%b(?:%b%b)*+%b%b" % (gap, other, gap, name, _VALUE), re.IGNORECASE)
+    return re.compile(rb"%b(?>%b%b)*+%b%b" % (gap, other, gap, name, _VALUE), re.IGNORECASE)
 
 
 def _referred(reference: re.Match[str]) -> str:
@@ -108,7 +110,7 @@ class TagScanner:
         ends = "|".join([name for name in _COMMON_ENDS if not is_wanted(name)]).encode()
         starts = "|".join([name for name in _COMMON_STARTS if not is_wanted(name)]).encode()
         common = b"(?-i:(?:%b)>|(?:%b)%b)" % (ends, starts, _QUOTED_ATTRIBUTES)
-        passed = rb"[^<]*+(?:<(?:%b|(?!%b)(?:%b|))[^<]*+)*+" % (common, wanted, _NOT_TEXT)
+        passed = rb"[^<]*+(?><(?:%b|(?!%b)(?:%b|))[^<]*+)*+" % (common, wanted, _NOT_TEXT)
         tag = rb"<(?=(%b)(%b)>)(?:%b|%b)" % (wanted, _ATTRIBUTES, _RAW, _TAG)
         self._next = re.compile(passed + tag, re.IGNORECASE).match
 

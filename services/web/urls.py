@@ -8,7 +8,7 @@ from ada_url import join_url
 MAX_URL_LENGTH = 2048
 MAX_HOSTNAME_LENGTH = 253
 
-_LABELS = r"[a-z0-9_-]{1,63}+(?:\.[a-z0-9_-]{1,63}+)*+"
+_LABELS = r"[a-z0-9_-]{1,63}+(?>\.[a-z0-9_-]{1,63}+)*+"
 _PORT = r"(?::[1-9]\d*)?"
 _NEEDS_NOTHING = re.compile(rf"https?://(?=[^/]{{1,253}}/){_LABELS}{_PORT}/[^?#%;(]*").fullmatch
 _PARTS = re.compile(

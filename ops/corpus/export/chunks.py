@@ -21,7 +21,7 @@ _STARTS = ("heading_open", "paragraph_open", "fence", "code_block", "table_open"
 _AFTER_LINES = re.compile(r"(?<=\n)")
 _AFTER_SENTENCES = re.compile(r"(?<=[.!?] )|(?<=[。！？])")
 _AFTER_WORDS = re.compile(r"(?<=\s)(?=\S)")
-_CODE_SPAN = re.compile(r"(?<![`\\])(`++)(?:[^`]++|(?!\1(?!`))`++)*+\1")
+_CODE_SPAN = re.compile(r"(?<![`\\])(`++)(?>[^`]++|(?!\1(?!`))`++)*+\1")
 _BLOCK_MARKER = re.compile(r"(?:#{1,6}|[-+*]|\d{1,9}[.)])\s|>|```|~~~")
 _TABLE_HEAD = 2  # lines
 
