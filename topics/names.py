@@ -13,6 +13,8 @@ _SMALL_SEGMENTS = {"segment.bytes": str(16 << 20), "file.delete.delay.ms": "1000
 _ANY = {"max.message.bytes": str(LARGEST_RECORD), **_SMALL_SEGMENTS}
 # Unread work never expires. It is trimmed behind its slowest reader instead.
 _WORK = {**_ANY, "cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
+# Kafka refuses a record that is larger than a segment, whatever max.message.bytes says.
+_LARGE_WORK = {**_WORK, "segment.bytes": str(LARGEST_RECORD)}
 _TABLE = {**_ANY, "cleanup.policy": "compact", "delete.retention.ms": str(TOMBSTONE_SECONDS * 1000)}
 _HINTS = {**_ANY, "cleanup.policy": "delete", "retention.ms": "21600000", "segment.ms": "3600000"}
 
@@ -57,8 +59,8 @@ class Names:
             Topic(self.seeds, _WORK, ("seeds",), by_domain=False, keepers=("store",)),
             Topic(self.frontier, _WORK, ("frontier",)),
             Topic(self.fetch, _WORK, ("fetch",)),
-            Topic(self.pages, _WORK, ("extract", "links", "store")),
-            Topic(self.documents, _WORK, ("store",)),
+            Topic(self.pages, _LARGE_WORK, ("extract", "links", "store")),
+            Topic(self.documents, _LARGE_WORK, ("store",)),
             Topic(self.urls, _WORK, ("store",)),
             *(Topic(self.retry(n + 1), _WORK, ("retry",)) for n in range(tiers)),
             Topic(self.dlq, _WORK, by_domain=False),
