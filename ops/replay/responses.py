@@ -13,7 +13,8 @@ from spotcrawl.services.web.compression import Ending, Unpacked, unpack
 from spotcrawl.services.web.media import is_binary
 from spotcrawl.services.web.urls import normalise
 
-MAX_HEAD_BYTES = 256 << 10
+# Fetch takes 256 KiB of names and values. Store adds separators, and UTF-8 can double their size.
+MAX_HEAD_BYTES = 1 << 20
 
 _KINDS = ("response", "revisit", "resource")
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
