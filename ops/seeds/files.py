@@ -126,7 +126,7 @@ def _lines_in_first_row(lines: list[Line], delimiter: str) -> int:
 
 
 def _seeds_in(line: str, layout: Layout, settings: dict[str, int]) -> list[Seed]:
-    if len(line) >= MAX_LINE_LENGTH:
+    if len(line) > MAX_LINE_LENGTH:
         raise ValueError(f"it is longer than {MAX_LINE_LENGTH} characters")
     if is_json(line):
         return [_from_json(line)]

@@ -34,7 +34,7 @@ def name_of(source: str) -> str:
 
 
 def lines_of(source: str) -> Iterator[Line]:
-    """Lines without their ends. An overlong one is cut to MAX_LINE_LENGTH characters."""
+    """Lines without their ends. An overlong one is cut to one character over MAX_LINE_LENGTH."""
     try:
         with ExitStack() as stack:
             file: Any = sys.stdin.buffer
@@ -87,10 +87,11 @@ def _unicode_codec(start: bytes) -> str:
 
 def _split(file: io.TextIOWrapper) -> Iterator[Line]:
     number = 0
-    while text := file.readline(MAX_LINE_LENGTH):
+    most = MAX_LINE_LENGTH + 1  # with its end
+    while text := file.readline(most):
         number += 1
         rest = text
-        while len(rest) == MAX_LINE_LENGTH and not rest.endswith("\n"):
-            rest = file.readline(MAX_LINE_LENGTH)
+        while len(rest) == most and not rest.endswith("\n"):
+            rest = file.readline(most)
         # Files that were joined have byte-order marks in the middle.
         yield Line(number, text.removesuffix("\n").replace("\ufeff", ""))
