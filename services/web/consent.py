@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from spotcrawl.services.web.agents import product_token
 from spotcrawl.services.web.charsets import ascii_compatible
 from spotcrawl.services.web.formats import HTML, PDF
-from spotcrawl.services.web.meta_tags import meta_tags
+from spotcrawl.services.web.meta_tags import ATTRIBUTES, meta_tags
 from spotcrawl.services.web.pdf_reservation import reserves_mining
 from spotcrawl.services.web.preferences import signal_allows_training, usage_allows_training
 from spotcrawl.topics.records import Page
 
-_META = re.compile(rb"<[Mm][Ee][Tt][Aa][\s/][^<]*")
+_META = re.compile(rb"<[Mm][Ee][Tt][Aa][\s/]%b[^<]*" % ATTRIBUTES)
 _REFUSING = re.compile(rb"no(?:index|follow|ai|archive|cache)|[\s\"'=,;]none|tdm-reservation")
 _WITH_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _SETTING = re.compile(rf"(?:{'|'.join(_WITH_VALUE)})\s*:\s*[^\s,;]*")

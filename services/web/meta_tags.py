@@ -4,12 +4,15 @@ import html
 import re
 from collections.abc import Iterator
 
+# A quote that never closes is read to the end of input, but only the last of its kind can be one.
+ATTRIBUTES = rb"""(?>[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+"""
 # Every branch ends at the end of input at the latest, so that no markup makes the scan quadratic.
 _META_OR_INERT = re.compile(
     rb"""<(?: !--(?:-?>|.*?(?:--!?>|\Z))
             | (script|style|textarea)[\s>].*?(?:</\1|\Z)
-            | meta[\s/]((?>=\s*"[^"]{0,4096}"|=\s*'[^']{0,4096}'|[^>])*+)
-         )""",
+            | meta[\s/](%b)
+         )"""
+    % ATTRIBUTES,
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?""")

@@ -22,6 +22,8 @@ NOINDEX = "<meta name=robots content=noindex>"
         ('<meta name=description content="noindex explained">', "", True),
         ('<meta name="tdm-reservation" content="1">', "tdm-reservation", True),
         ('<meta name="tdm-reservation" content="0">', "", True),
+        ('<meta title="a < b" name=robots content=noindex>', "noindex", True),
+        (f'<meta title="{"a > b " * 1000}" name=robots content=noindex>', "noindex", True),
         ('<meta title="a > b" name=robots content=noindex>', "noindex", True),
         (f"<meta name=robots content=all><body>{'<p>x' * 50_000}{NOINDEX}", "noindex", True),
         (f"<!-- {NOINDEX} --><script>'{NOINDEX}'</script>", "", True),
