@@ -79,9 +79,10 @@ def hops_of(task: Task, links: Links) -> Iterator[Found]:
     if links.refresh and task.hops < MAX_HOPS:
         seed = task.seed if task.depth else replace(task.seed, url=links.refresh)
         yield Found([links.refresh], seed, task.depth, task.url, hops=task.hops + 1)
-    if task.hops < MAX_INDEX_LEVELS:
+    if task.level < MAX_INDEX_LEVELS:
         for url in links.sitemaps:
-            found = Found([url], task.seed, task.depth, task.url, "sitemap", task.hops + 1)
+            found = Found([url], task.seed, task.depth, task.url, "sitemap", hops=1)
+            found.level = task.level + 1
             yield _with_listing(found, task, links)
 
 

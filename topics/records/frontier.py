@@ -29,13 +29,14 @@ class Found(Record, tag="found"):
     depth: Depth = 0
     parent: str = ""
     role: Role = "page"
-    hops: Count = 0  # redirects so far; for a sitemap, the indexes above it too
+    hops: Count = 0  # redirects so far; the step from a sitemap index counts as the first
     cookies: tuple[Cookie, ...] = ()
     waiting: str = ""  # for a hop of a robots.txt: the origin that needs it
     listing: Listing = ""  # what the parent is, if not a page
     modified: list[float] = []  # the date that it gives for each URL, or 0; empty if it has none
     read_before: bool = False  # so an entry that it did not have is news
     guessed: bool = False  # a sitemap that nothing names, and that leaves no trace if it is none
+    level: Count = 0  # for a sitemap: the indexes above it
 
 
 class Result(Record, tag="result"):

@@ -39,6 +39,7 @@ class Task(Part):
     no_sitemaps: bool = False  # --no-sitemaps: only a seed is read as a sitemap or feed
     near_limit: bool = False  # of depth, so the frontier wants links that it knows already too
     forbidden_by: str = ""  # the line of robots.txt that a [[site]] rule ignores for it
+    level: Count = 0  # as in Found
 
 
 class Lease(Record, tag="lease"):

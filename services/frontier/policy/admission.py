@@ -45,6 +45,7 @@ def admit(partition: Partition, origin: str, found: Found) -> None:
             entry.waiting = found.waiting
             entry.cookies = found.cookies
             entry.guessed = found.guessed
+            entry.level = found.level
             if found.listing:
                 entry.listings = (found.listing,)
                 entry.lastmod = dates.get(url, 0.0)
@@ -260,6 +261,7 @@ def _take_for_sitemap(partition: Partition, entry: Entry, found: Found) -> None:
     """A link or a seed led to it before robots.txt did."""
     if entry.outcome in (None, Outcome.FETCHED, Outcome.UNSUPPORTED_TYPE):
         entry.role = found.role
+        entry.level = found.level
         _read_again(partition, entry)
 
 

@@ -216,6 +216,7 @@ def _task_for(partition: Partition, entry: Entry, reserved_by: str) -> Task:
         depth=entry.depth,
         role=entry.role,
         hops=entry.hops,
+        level=entry.level,
         waiting=entry.waiting,
         cookies=entry.cookies,
         etag=entry.etag,

@@ -91,6 +91,7 @@ def _succeed(partition: Partition, host: Host, entry: Entry, result: Result) -> 
             hop = Found([result.location], seed, entry.depth, entry.url, entry.role, entry.hops + 1)
             hop.cookies = result.cookies
             hop.guessed = entry.guessed
+            hop.level = entry.level
             partition.send(partition.names.frontier, domain_of(result.location), hop)
     settling.settle(partition, host, entry, result.outcome, detail, result)
     if admission.was_too_narrow(partition, entry):

@@ -69,6 +69,7 @@ class Entry(Row):
     is_miss: bool = False
     is_hit: bool = False
     counted_as: Outcome | None = None  # while a page is queued again, the outcome that it had
+    level: int = 0  # as in Found
 
 
 class Host(Row):

@@ -70,3 +70,9 @@ def test_a_page_near_the_depth_limit_sends_the_deep_links_that_others_have_sent(
     recent, task = Recent(), Task(SEED.url, SEED, near_limit=True)
     recent.unsent(LINKS, first, task, Links())
     assert recent.unsent(LINKS, 4, task, Links()) == again
+
+
+@pytest.mark.parametrize(("level", "children"), [(0, [1]), (4, [5]), (5, [])])
+def test_levels_of_sitemap_indexes_are_counted_apart_from_redirects(level, children):
+    task = Task(SEED.url, SEED, role="sitemap", hops=10, level=level)
+    assert [hop.level for hop in hops_of(task, Links(sitemaps=LINKS[:1]))] == children
