@@ -1,8 +1,11 @@
 """How to reach Kafka, and the questions that one asks of it."""
 
+import _thread
 import contextlib
 import logging
 import re
+import sys
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -35,6 +38,24 @@ _REFUSALS = (KafkaError._AUTHENTICATION, KafkaError._SSL)
 
 log = logging.getLogger(__name__)
 warnings.filterwarnings("ignore", "list_groups", DeprecationWarning)  # see `member_ids`
+
+
+class _Admin(AdminClient):
+    """Ends on a thread of its own, since librdkafka aborts the process if it ends on the client's.
+
+    That thread runs Python code to pass answers on. So it can free the last reference, which the
+    traceback of a failed request holds.
+    """
+
+    def __del__(self) -> None:
+        if not sys.is_finalizing():
+            # Not `threading`, whose locks the collector may have interrupted a holder of.
+            _thread.start_new_thread(_hold_for_a_moment, (self,))
+
+
+def _hold_for_a_moment(admin: _Admin) -> None:
+    """Until `__del__` has returned, so that this is the last reference."""
+    time.sleep(1)
 
 
 class Cluster:
@@ -74,14 +95,14 @@ class Cluster:
         """Keep it in a variable until its answers are in: it may be replaced at any time."""
         admin = self._admin
         if admin is None:
-            admin = self.client(AdminClient, {}, {})
+            admin = self.client(_Admin, {}, {})
             self._admin = admin
         return admin
 
     def admin_for_changes(self) -> AdminClient:
         """A new one, which waits for CHANGE_SECONDS."""
         timeout = {"socket.timeout.ms": int(CHANGE_SECONDS * 1000)}
-        admin: AdminClient = self.client(AdminClient, timeout, {})
+        admin: AdminClient = self.client(_Admin, timeout, {})
         return admin
 
     @contextlib.contextmanager
