@@ -1,5 +1,7 @@
 """`spotcrawl.extract`."""
 
+from contextvars import ContextVar
+
 from spotcrawl.ops.library.options import OptionValue, settings_of, values_in
 from spotcrawl.ops.text.errors import NoTextError
 from spotcrawl.ops.text.saved import page_of
@@ -12,6 +14,9 @@ from spotcrawl.services.web.media import declared_type, media_type_of
 from spotcrawl.services.web.urls import seed_url
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.topics.skips import Skip
+
+# A step may call `extract`, which must not find that step in the environment again.
+_is_nested = ContextVar("is_nested", default=False)
 
 
 def extract(
@@ -27,7 +32,8 @@ def extract(
     """
     given_steps = options.pop("step", None)
     settings = settings_of(options)
-    steps = list(map(_step, settings.step if given_steps is None else values_in(given_steps)))
+    usual_steps = () if _is_nested.get() else settings.step
+    steps = list(map(_step, usual_steps if given_steps is None else values_in(given_steps)))
     url = _normalised(url)
     if isinstance(body, str):  # already decoded, whatever charset the page or its header names
         body = body.encode(errors="replace")
@@ -38,12 +44,15 @@ def extract(
     else:
         raise UsageError(f"extract takes a page's bytes or text, not a {type(body).__name__}.")
     page = page_of(body, url, content_type or "", settings)
+    outer = _is_nested.set(True)
     try:
         document = after_steps(steps, document_of(page, body, settings), page, body)
     except StepError as error:
         raise NoTextError(Skip.STEP_FAILED, str(error)) from error.__cause__
     except Exception as error:  # as in a crawl, where it costs this page alone
         raise NoTextError(Skip.UNREADABLE, f"{type(error).__name__}: {error}") from error
+    finally:
+        _is_nested.reset(outer)
     if document.skipped:
         raise NoTextError(document.skipped, document.detail)
     return document_in(row_of(document))

@@ -1,19 +1,19 @@
 """What `crawl`, `reextract` and `ingest` share: the folder's lock, signals, and supervision."""
 
 import contextlib
-import itertools
 import signal
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from confluent_kafka import KafkaException
 
 from spotcrawl.ops.broker import topic_admin
-from spotcrawl.ops.broker.connection import Connection, patiently
+from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.runner.display import Display
 from spotcrawl.ops.runner.services import Services
 from spotcrawl.ops.status.monitor import Monitor
@@ -108,31 +108,35 @@ class Supervisor:
         Raises UserError if the folder's own broker stays silent, since nobody else will mend it.
         """
         time.sleep(max(0.0, self._rest_until - time.monotonic()))
-        asked_at = time.monotonic()
         self._announcer.say("running")
-        for checks in itertools.count():
-            self._supervise(asked_at)
-            self._connection.keep_up(lambda: self._supervise(asked_at))
-            if checks > _SILENT_CHECKS and self._connection.broker:
-                raise UserError(
-                    f"The embedded Kafka does not answer. Its log is {self._connection.broker.log}."
-                    "\nNothing is lost: the same command goes on."
-                )
+        snapshot = self._await_look(with_services=True)
+        progress = {name: stage.committed for name, stage in snapshot.stages.items()}
+        # Fetch commits a lease as it reads it, so only its results show that it gets further.
+        progress["fetch"] = snapshot.sum("page_responses") + snapshot.outcomes().total()
+        self.services.note_progress(progress)
+        return snapshot
+
+    def _await_look(self, with_services: bool) -> Snapshot:
+        supervise = partial(self._supervise, time.monotonic(), with_services)
+        checks = 0
+        while checks <= _SILENT_CHECKS or not self._connection.broker:
+            checks += 1
+            supervise()
+            self._connection.keep_up(supervise)
             looking = self._looking or in_thread(self._timed_look)
             self._looking = looking
             if not wait([looking], _CHECK_SECONDS).done:
                 continue
             self._looking = None
             with contextlib.suppress(KafkaException):
-                snapshot = looking.result()
-                break
+                return looking.result()
             time.sleep(_CHECK_SECONDS)
-        self.services.note_progress(
-            {name: each.committed for name, each in snapshot.stages.items()}
+        raise UserError(
+            f"The embedded Kafka does not answer. Its log is {self._connection.broker.log}."
+            "\nNothing is lost: the same command goes on."
         )
-        return snapshot
 
-    def _supervise(self, asked_at: float) -> bool:
+    def _supervise(self, asked_at: float, with_services: bool) -> bool:
         """While it waits for Kafka. Always True, to go on waiting."""
         silence = time.monotonic() - asked_at
         kafka_is_down = silence > _HICCUP_SECONDS
@@ -140,8 +144,9 @@ class Supervisor:
             where = self._connection.cluster.brokers
             self._display.tell(f"The Kafka broker at {where} does not answer. Waiting.")
             self._display.show(State.HELD_UP.label, "Kafka to answer")
-        require_room(self._settings.state)
-        self.services.keep_running(excused=kafka_is_down)
+        if with_services:
+            require_room(self._settings.state)
+            self.services.keep_running(excused=kafka_is_down)
         return True
 
     def _timed_look(self) -> Snapshot:
@@ -159,11 +164,8 @@ class Supervisor:
         """
         self._announcer.say("stopping")
         self.services.stop()
-        self._connection.keep_up()
         self.monitor.wake()
-        self._looking = in_thread(lambda: patiently(self.monitor.look))
-        last = self._looking.result()
-        self._looking = None
+        last = self._await_look(with_services=False)
         store = last.stages["store"]
         if store.problem and (store.held or store.lag):
             raise UserError(f"{store.problem}\nNothing is lost: the same command goes on.")

@@ -44,8 +44,8 @@ class _Service:
     process: subprocess.Popen[bytes] | None = None
     started_at: float = 0.0
     exits: list[float] = field(default_factory=list)
-    committed: int = 0
-    advanced_at: float = 0.0  # when `committed` last grew
+    progress: int = 0
+    advanced_at: float = 0.0  # when `progress` last changed
     frozen_checks: int = 0
     last_words: str = ""
 
@@ -102,11 +102,11 @@ class Services:
             self._watching = threading.Thread(target=self._watch, daemon=True)
             self._watching.start()
 
-    def note_progress(self, committed: Mapping[str, int]) -> None:
-        """By service, the sum of its committed offsets."""
+    def note_progress(self, progress: Mapping[str, int]) -> None:
+        """By service, a number that only its finished work changes."""
         for name, service in list(self._services.items()):
-            if committed[name] > service.committed:
-                service.committed = committed[name]
+            if progress[name] != service.progress:
+                service.progress = progress[name]
                 service.advanced_at = time.monotonic()
 
     def starting(self) -> list[str]:

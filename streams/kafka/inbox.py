@@ -9,6 +9,7 @@ import confluent_kafka
 from confluent_kafka import Consumer, KafkaError, KafkaException
 
 from spotcrawl.streams.kafka.cluster import PATIENT, Cluster
+from spotcrawl.streams.kafka.outbox import LARGE
 from spotcrawl.streams.kafka.partitions import (
     TopicPartition,
     for_client,
@@ -99,6 +100,7 @@ class Inbox:
         self._unanswered: _Commit | None = None
         self._is_commit_due = False
         self._accepted_commits = 0
+        self._large_records = 0
         self._is_member = False
         # These three are shared with the watchdog's thread.
         self._standing: _Standing | None = None
@@ -143,10 +145,13 @@ class Inbox:
                 continue
             if error := message.error():
                 self._check(error)
+                self._standing = self._standing or self._stand()
                 break
             record = Incoming(message)
             self._batch.append(record)
             size += len(record.value)
+            if len(record.value) > LARGE:
+                self._large_records += 1
             if until is None:
                 timeout = 0
                 until = time.monotonic() + linger
@@ -231,7 +236,9 @@ class Inbox:
                 position, _ = committed.get(tp, (0, ""))
             if position < ends[tp]:
                 what = f"gets no records of {tp}"
-                stalls.append(Stall(what, position, self._is_patient, may_be_slow=True))
+                # On a slow link, a partition waits for the large records of all others.
+                progress = position + self._large_records
+                stalls.append(Stall(what, progress, self._is_patient, may_be_slow=True))
         return stalls
 
     def cure(self, stall: Stall) -> bool:

@@ -17,7 +17,7 @@ from spotcrawl.streams.kafka.watchdog import Stall
 from spotcrawl.streams.process import metrics
 
 ANY_PARTITION = -1
-_LARGE = 512 << 10  # half of Kafka's default limit, so that anything smaller fits
+LARGE = 512 << 10  # half of Kafka's default limit, so that anything smaller fits
 _POLL_SECONDS = 1.0
 _LARGE_POLL_SECONDS = 0.02
 # For the topic's max.message.bytes, and for its segment.bytes.
@@ -68,6 +68,7 @@ class Outbox:
         self._error: KafkaError | None = None
         self._answers = 0
         self._is_awaited = False
+        self._is_given_up = False
         cluster.watchdog.watch(self)
 
     def send(
@@ -105,7 +106,7 @@ class Outbox:
         self, topic: str, key: str | None, value: bytes, headers: Any = None
     ) -> None:
         """Raises TooLargeForKafka. Only the broker knows, so a large record is waited for."""
-        if len(value) <= _LARGE:
+        if len(value) <= LARGE:
             self.send(topic, key, value, headers=headers)
             return
         errors: list[KafkaError | None] = []
@@ -118,7 +119,7 @@ class Outbox:
         """Returns once Kafka has acknowledged everything sent so far."""
         deadline = time.monotonic() + timeout
         while self.hurry(_POLL_SECONDS):
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or self._is_given_up:
                 timed_out = KafkaError(KafkaError._TIMED_OUT, "no broker takes the records")
                 raise KafkaException(timed_out)
         if self._error:
@@ -150,10 +151,11 @@ class Outbox:
         return []
 
     def cure(self, stall: Stall) -> bool:
+        self._is_given_up = True
         return False  # only the client has the records, and the next process makes them anew
 
     def _producer_for(self, size: int) -> Producer:
-        if size <= _LARGE:
+        if size <= LARGE:
             return self.producer
         if self._of_large is None:
             alone = {"linger.ms": 0, "batch.num.messages": 1}  # Kafka refuses a batch as a whole

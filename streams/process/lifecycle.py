@@ -88,6 +88,8 @@ class Lifecycle:
         self.stopping.wait()
         time.sleep(STOP_SECONDS)
         log.warning("Could not finish in %.0f s; the next owner does the rest.", STOP_SECONDS)
+        if self.failure:
+            log.error("%s", self.failure)
         os._exit(1 if self.failure else 0)
 
 

@@ -118,7 +118,6 @@ class TransactionalLoop:
                 left.append(record)
         if self._commit(self._processor.finish(), left):
             self._records = left
-            self._failing_since = None
         else:
             for _, partition in self._open:
                 self._tables[partition].rollback()
@@ -218,6 +217,7 @@ class TransactionalLoop:
                 self._outbox = self._new_outbox()  # which decides the transaction, either way
                 self.inbox.rejoin()
             return False
+        self._failing_since = None
         self._committed.update(offsets)
         for partition, table in changed.items():
             table.commit(self._restorer.source, reached[partition])

@@ -5,6 +5,7 @@ import json
 
 import psutil
 
+import spotcrawl
 from spotcrawl.ops.bench.pipeline import stage_of
 from spotcrawl.services.secrets import environment_for_child, without_secrets
 from spotcrawl.services.settings import Settings
@@ -74,3 +75,11 @@ def test_a_worker_gets_the_rules_for_text_without_their_logins(monkeypatch):
         monkeypatch.setenv(name, "value")
     given = environment_for_child(Settings(site_rules=(rule,)))
     assert names & set(given) == {"USER", "KEY_OF_A_STEP"}
+
+
+def test_a_step_of_the_environment_can_extract_in_the_callers_process(tmp_path, monkeypatch):
+    (tmp_path / "nested.py").write_text(STEP)
+    monkeypatch.setenv("SPOTCRAWL_STEP", f"{tmp_path}/nested.py:again")
+    for _ in range(2):
+        document = spotcrawl.extract("<p>The mill stands by the river.</p>")
+        assert document.extra == {"inner": "The wheel turns all night."}

@@ -9,6 +9,7 @@ from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import NewTopic
 
 from spotcrawl.ops.broker.connection import patiently
+from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.reading import Reader
@@ -161,6 +162,19 @@ def test_a_commit_without_an_answer_counts_once_either_way(topics, is_committed)
     topics.send(topics.input, [(b"key", b"")])
     step_until(lambda: len(topics.committed_values(topics.output)) >= 4, loop)
     assert topics.committed_values(topics.output) == [b"1", b"2", b"3", b"4"]
+
+
+def test_transactions_that_keep_failing_end_the_process(topics, monkeypatch):
+    def fail(offsets):
+        raise KafkaException(KafkaError(KafkaError._FENCED, "it is fenced"))
+
+    topics.send(topics.input, [(b"key", b"")])
+    loop = topics.loop("machine", Counting(topics))
+    monkeypatch.setattr(loop, "_send_offsets", fail)
+    step_until(lambda: loop._failing_since, loop)
+    loop._failing_since -= 3600
+    with pytest.raises(UserError, match=r"No transaction has succeeded .* it is fenced"):
+        step_until(lambda: False, loop)
 
 
 def test_a_new_owner_goes_on_from_what_was_committed(topics):

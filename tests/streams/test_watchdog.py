@@ -101,6 +101,24 @@ def test_an_outbox_that_delivers_nothing_ends_its_process():
         for _ in range(5):
             outbox.poll(0)
             cluster.watchdog.look(answers)
+    with pytest.raises(KafkaException, match="no broker takes the records"):
+        outbox.flush()
+
+
+def test_a_partition_may_wait_while_large_records_of_another_arrive(brokers):
+    cluster = Cluster(brokers)
+    waiting, busy = topic_on(cluster), topic_on(cluster)
+    outbox, inbox = Outbox(cluster), Inbox(cluster, busy, "one", [waiting, busy])
+    wait_for(lambda: inbox.read(0.05) or len(inbox.owned) == 2)
+    inbox.consumer.pause(for_client(tp for tp in inbox.owned if tp.topic == waiting))
+    outbox.send(waiting, None, b"small")
+    for _ in range(4):
+        outbox.send(busy, None, bytes(600_000))
+        read(inbox, 1)
+        inbox.read(0.05)
+        cluster.watchdog.look(answers)
+    assert not cluster.watchdog.problem
+    inbox.consumer.close()
 
 
 @pytest.mark.slow
