@@ -130,7 +130,8 @@ class Pool:
         deaths = 0
         longest_wait = _WAIT_FACTOR * self._deadline
         while True:
-            worker = self._take_worker()
+            # What has killed one worker, such as a lack of memory, may have killed the idle too.
+            worker = self._take_worker(must_be_new=deaths > 0)
             turn.began = turn.began or time.monotonic()
             try:
                 answer = worker.ask(turn.work.page, turn.work.value, longest_wait)
@@ -149,9 +150,9 @@ class Pool:
             if deaths == 2:  # the first may have had another cause
                 return worker.failure(f"killed its reader twice (exit status {status})")
 
-    def _take_worker(self) -> "_Worker":
+    def _take_worker(self, must_be_new: bool = False) -> "_Worker":
         with self._lock:
-            if self._idle:
+            if self._idle and not must_be_new:
                 return self._idle.pop()
             if self._is_killed:
                 raise CancelledError

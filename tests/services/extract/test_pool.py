@@ -27,12 +27,15 @@ def test_a_page_past_the_deadline_costs_only_itself():
     assert word_for("mill") in text_in(quick.result())
 
 
-def test_a_worker_that_is_killed_costs_no_page():
-    before, pool = set(psutil.Process().children()), Pool(Settings(), 1)
-    pool.submit(PAGE, BODY).result()
-    [worker] = set(psutil.Process().children()) - before
-    worker.kill()
+def test_workers_that_are_killed_together_cost_no_page():
+    before, pool = set(psutil.Process().children()), Pool(Settings(), 2)
+    for worker in [pool._take_worker(), pool._take_worker()]:
+        pool._put_back(worker)
+    first, second = set(psutil.Process().children()) - before
+    first.kill()
+    second.kill()
     assert word_for("mill") in text_in(pool.submit(PAGE, BODY).result())
+    pool.close()
 
 
 @pytest.mark.slow
