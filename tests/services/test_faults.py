@@ -136,7 +136,8 @@ def test_fetch_waits_for_a_stopped_stage_and_topics_are_trimmed_behind_the_slowe
 
 
 def test_a_service_refuses_missing_topics_and_changed_partition_counts(crawl):
-    assert "Run `spotcrawl topics create`" in crawl.run("run", "fetch", status=1).err
+    said = crawl.run("run", "fetch", status=1).err
+    assert f"Run `spotcrawl topics create --dir {crawl.dir} --brokers" in said
     crawl.run("topics", "create")
     crawl.cluster.admin.create_partitions([NewPartitions(crawl.names.pages, 3)])
     wait_for(lambda: len(crawl.places(crawl.names.pages)) == 3)
