@@ -105,13 +105,17 @@ class Cluster:
         admin: AdminClient = self.client(_Admin, timeout, {})
         return admin
 
+    def forget_leaders(self) -> None:
+        """A client asks the leaders that it has cached, and waits TIMEOUT for one that is gone."""
+        self._admin = None
+
     @contextlib.contextmanager
     def asking(self) -> Iterator[AdminClient]:
         """Around a question. A client that fails may never find its brokers again, so it goes."""
         try:
             yield self.admin
         except KafkaException:
-            self._admin = None
+            self.forget_leaders()
             raise
 
     def partition_counts(self, timeout: float = TIMEOUT) -> dict[str, int]:
@@ -121,7 +125,7 @@ class Cluster:
             topics = admin.list_topics(timeout=timeout).topics
         except KafkaException:
             admin.poll(0)
-            self._admin = None
+            self.forget_leaders()
             raise UserError(self._why_unreachable()) from None
         return {name: len(topic.partitions) for name, topic in topics.items() if topic.partitions}
 

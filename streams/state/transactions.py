@@ -154,6 +154,7 @@ class TransactionalLoop:
         return self.inbox.read(wait, linger)
 
     def _gain(self, tps: list[TopicPartition]) -> None:
+        self._cluster.forget_leaders()  # partitions often move because a broker has failed
         self._new.update(tps)
         self._gained_at = time.monotonic()
         self.inbox.hold(self.inbox.owned - self._open)
