@@ -2,9 +2,11 @@
 
 import ipaddress
 import math
+import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import urlsplit
@@ -30,6 +32,7 @@ class Parser:
     # the environment. Elsewhere such a value is never split.
     separator: re.Pattern[str] | None = None
     may_be_secret: bool = False
+    absolute: Callable[[Any], Any] = lambda value: value  # so that it holds in any working folder
 
     def parse(self, text: str, source: str) -> Any:
         """`source` tells the user where the text came from."""
@@ -38,6 +41,15 @@ class Parser:
         except (ValueError, re.error) as error:
             shown = "a value" if self.may_be_secret else f'"{text}"'
             raise UsageError(f"{source}: {shown} will not do: {error}.") from None
+
+
+def absolute(path: str) -> str:
+    return path if "://" in path else os.path.abspath(os.path.expanduser(path))
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing."""
+    return "".join(f' Did you mean "{close}"?' for close in get_close_matches(word, known, 1))
 
 
 def text(metavar: str) -> Parser:
@@ -200,7 +212,16 @@ def _language(given: str) -> str:
 
 SWITCH = Parser("", _truth)
 FOLDER = Parser("FOLDER", _folder)
-FILE = Parser("FILE", str, separator=re.compile(","))
+FILE = Parser("FILE", str, separator=re.compile(","), absolute=absolute)
+LOCATION = Parser("LOCATION", str, absolute=absolute)
+KAFKA_HOME = Parser("FOLDER", str, absolute=absolute)
+PREFIX = matching("NAME", r"[A-Za-z0-9][\w.-]{0,150}", "use letters, digits, '.', '_' and '-'")
+PROJECT = matching("PROJECT", "[a-z0-9][a-z0-9.:-]*", "give a Google Cloud project's ID")
+CONTACT = matching("URL", "[ -~]*", "use printable ASCII")
+STEP = replace(
+    matching("FILE.py:NAME", r".+:[^\W\d]\w*", "write FILE.py:NAME or MODULE:NAME"),
+    absolute=lambda step: absolute(step) if ".py:" in step else step,
+)
 SIZE = Parser("SIZE", _size, lambda size: f"{size // MIB}MiB")
 RATE = Parser("N/SECONDS", _rate)
 SECONDS_RANGE = Parser("MIN..MAX", _seconds_range)
@@ -208,7 +229,7 @@ PORT = whole(1, _MAX_PORT)
 NAME_SERVER = Parser("ADDRESS[:PORT]", _name_server)
 NETWORK = Parser("CIDR", lambda given: str(ipaddress.ip_network(given, strict=False)))
 LISTEN_ADDRESS = Parser("HOST:PORT", _listen_address)
-ADVERTISED_ADDRESS = Parser("HOST:PORT", _advertised_address)
+ADVERTISED = Parser("HOST:PORT", _advertised_address)
 PROXY = Parser("URL", _proxy, may_be_secret=True)
 LANGUAGE = Parser("CODE", _language)
 REGEX = Parser(

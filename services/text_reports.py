@@ -4,7 +4,9 @@ from heapq import nsmallest
 
 from xxhash import xxh3_64_intdigest, xxh32_digest
 
+from spotcrawl.topics.outcomes import Verdict
 from spotcrawl.topics.records import Document, Page, TextReport
+from spotcrawl.topics.skips import verdict_of_skip
 
 _SKETCH_LINES = 8
 _HEX_DIGITS = 8  # of one line's hash
@@ -16,6 +18,9 @@ def report_on(page: Page, document: Document) -> TextReport | None:
     if not page.task.report_text or page.replayed_at is not None:
         return None
     report = TextReport(page.task.url, skipped=document.skipped)
+    if document.skipped:
+        verdict = document.verdict or verdict_of_skip(document.skipped)
+        report.is_stand_in = verdict is Verdict.UNKNOWN or bool(document.target)
     if document.text:
         text = document.text.encode(errors="replace")
         report.digest = xxh3_64_intdigest(text) >> 1 or 1

@@ -4,6 +4,16 @@ from enum import Flag, StrEnum, auto
 from typing import Self
 
 
+class Verdict(StrEnum):
+    """What one fetch says of its page."""
+
+    TEXT = "text"
+    SAME = "same"  # as the last page that was received
+    GONE = "gone"
+    REFUSED = "refused"  # by the site's owner
+    UNKNOWN = "unknown"  # nothing, as in an outage
+
+
 class _Is(Flag):
     PLAIN = 0
     PAGE = auto()
@@ -89,3 +99,24 @@ class Outcome(StrEnum):
     def is_up_to_filters(self) -> bool:
         """Another --user-agent or --allow-network may change it, but only a new try can tell."""
         return _Is.UP_TO_FILTERS in self._traits
+
+
+GONE_STATUSES = (404, 410)
+_TEMPORARY_REDIRECTS = (300, 302, 303, 307)
+
+# By outcome and status, where None stands for any other status. All the rest is UNKNOWN.
+VERDICTS: dict[tuple[Outcome, int | None], Verdict | None] = {
+    **{(Outcome.HTTP_ERROR, status): Verdict.GONE for status in GONE_STATUSES},
+    **{(Outcome.REDIRECTED, status): Verdict.UNKNOWN for status in _TEMPORARY_REDIRECTS},
+    (Outcome.REDIRECTED, None): Verdict.GONE,
+    (Outcome.ALIAS, None): Verdict.GONE,
+    (Outcome.UNSUPPORTED_TYPE, None): Verdict.GONE,
+    (Outcome.BLOCKED, None): Verdict.GONE,
+    (Outcome.ROBOTS_DISALLOWED, None): Verdict.REFUSED,
+    (Outcome.NOT_MODIFIED, None): Verdict.SAME,
+    (Outcome.FETCHED, None): None,  # the verdict is extract's
+}
+
+
+def verdict_of_outcome(outcome: Outcome, status: int | None) -> Verdict | None:
+    return VERDICTS.get((outcome, status), VERDICTS.get((outcome, None), Verdict.UNKNOWN))

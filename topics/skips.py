@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Self
 
+from spotcrawl.topics.outcomes import Verdict
+
 
 class Skip(StrEnum):
     """Records and files hold these as plain text, so that a reader can pass on a newer one."""
@@ -31,21 +33,34 @@ class Skip(StrEnum):
         return skip
 
 
-# The site answered, and has no text for us at this URL. Other reasons leave an earlier text live.
-DEFINITE = (Skip.OPTED_OUT, Skip.NO_TEXT, Skip.NOT_FOUND, Skip.LANGUAGE, Skip.DROPPED)
+# Any other reason says nothing of the page.
+VERDICTS: dict[str, Verdict] = {
+    Skip.DUPLICATE: Verdict.TEXT,
+    Skip.UNCHANGED: Verdict.TEXT,
+    Skip.OPTED_OUT: Verdict.REFUSED,
+    Skip.NO_TEXT: Verdict.GONE,
+    Skip.NOT_FOUND: Verdict.GONE,
+    Skip.LANGUAGE: Verdict.GONE,
+    Skip.DROPPED: Verdict.GONE,
+}
 # What was received is not the page, so it says nothing about it.
 NOT_THE_PAGE = (Skip.BOT_CHECK, Skip.OUTAGE, Skip.CONSENT_WALL, Skip.PARTIAL)
 
 
+def verdict_of_skip(reason: str) -> Verdict:
+    return VERDICTS.get(reason, Verdict.UNKNOWN)
+
+
 def meaning_of(reason: str) -> str:
-    """In words. A reason of a later release is given by its name."""
+    """In words, or by its name if it is not one of these."""
     return next((skip.meaning for skip in Skip if skip == reason), reason)
 
 
 class SkippedError(Exception):
     """Raised while a page is read, to give it no document."""
 
-    def __init__(self, reason: Skip, detail: str) -> None:
+    def __init__(self, reason: Skip, detail: str, target: str | None = None) -> None:
         super().__init__(reason, detail)
+        self.target = target  # where the page redirects to
         self.reason = reason
         self.detail = detail

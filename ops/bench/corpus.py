@@ -14,18 +14,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import asdict
-
 from spotcrawl.services.store import parquet
 from spotcrawl.services.store.chain import Chain
-from spotcrawl.services.store.columns import TABLES, SkippedRow, UrlRow
+from spotcrawl.services.store.columns import TABLES
 from spotcrawl.topics.keys import partition_of
-from spotcrawl.topics.outcomes import Outcome
+from spotcrawl.topics.outcomes import Outcome, Verdict
 from spotcrawl.topics.skips import Skip
 
 _PARTITIONS = 16
@@ -49,7 +48,7 @@ class _Writer:
     def __init__(self, folder: Path, text_bytes: int) -> None:
         self._folder = folder
         self._text_bytes = text_bytes
-        self._files = 0
+        self._starts: Counter[Chain] = Counter()
         pick = random.Random(0)
         self._words = " ".join(f"w{pick.randrange(50_000)}" for _ in range(1 << 20))
 
@@ -69,13 +68,13 @@ class _Writer:
             self._write("documents", partition, (self._document(n, day) for n in ours[::2]))
             rows = [_settled(n, day, Outcome.FETCHED, 200) for n in ours[::2]]
             rows += [_settled(n, day, Outcome.HTTP_ERROR, 404) for n in ours[1::2]]
-            self._write("urls", partition, map(asdict, rows))
+            self._write("urls", partition, rows)
 
     def _fetched(self, partition: int, pages: range) -> None:
         self._write("documents", partition, (self._document(n, 0) for n in pages))
-        self._write("skipped", partition, (asdict(_copy(n)) for n in pages[::_COPY_EVERY]))
+        self._write("skipped", partition, (_copy(n) for n in pages[::_COPY_EVERY]))
         rows = (_settled(n, 0, Outcome.FETCHED, 200) for n in pages)
-        self._write("urls", partition, map(asdict, rows))
+        self._write("urls", partition, rows)
 
     def _document(self, n: int, day: int) -> dict[str, object]:
         content_hash = _hash_of(n, day)
@@ -93,10 +92,11 @@ class _Writer:
         }
 
     def _write(self, table: str, partition: int, rows: Iterable[parquet.Row]) -> None:
-        self._files += 1
-        path = self._folder / Chain.of(table, ".parquet", "bench", partition).name(self._files)
+        chain = Chain.of(table, ".parquet", "bench", partition)
+        path = self._folder / chain.name(self._starts[chain])
+        self._starts[chain] += 1
         path.parent.mkdir(parents=True, exist_ok=True)
-        file = parquet.write(TABLES[table], rows, self._files + 1)
+        file = parquet.write(TABLES[table], rows, self._starts[chain])
         file.seek(0)
         path.write_bytes(file.read())
 
@@ -124,16 +124,19 @@ def _time_of(n: int, day: int) -> float:
     return _BEGAN + day * 86_400 + n / 10_000
 
 
-def _copy(n: int) -> SkippedRow:
+def _copy(n: int) -> parquet.Row:
     at = parquet.moment(_time_of(n, 0) + 1)
-    text_id = _hash_of(n, 0)[:32]
-    return SkippedRow(f"{_url_of(n)}?print", Skip.DUPLICATE, None, text_id, at, f"urn:uuid:{n}")
+    row = {"url": f"{_url_of(n)}?print", "reason": Skip.DUPLICATE, "verdict": Verdict.TEXT}
+    return row | {"duplicate_of": _hash_of(n, 0)[:32], "fetched_at": at}
 
 
-def _settled(n: int, day: int, outcome: Outcome, status: int) -> UrlRow:
-    at = parquet.moment(_time_of(n, day))
-    parent = _url_of(n // 2)
-    return UrlRow(_url_of(n), _domain_of(n), 2, parent, outcome, None, status, 1, "text/html", at)
+def _settled(n: int, day: int, outcome: Outcome, status: int) -> parquet.Row:
+    row = {"url": _url_of(n), "domain": _domain_of(n), "depth": 2, "parent": _url_of(n // 2)}
+    return row | {
+        "outcome": outcome,
+        "status": status,
+        "fetched_at": parquet.moment(_time_of(n, day)),
+    }
 
 
 def _cost_of(output: Path, *words: str) -> Cost:

@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from spotcrawl.ops.broker import topic_admin
-from spotcrawl.ops.broker.connection import Connection, connect, patiently
+from spotcrawl.ops.broker.connection import Connection, connect
 from spotcrawl.ops.commands.steering import tell_frontier
 from spotcrawl.ops.runner import handing_down
 from spotcrawl.ops.runner.services import CHILD
@@ -26,6 +26,7 @@ from spotcrawl.services.settings import Settings
 from spotcrawl.services.status.progress import Watcher
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.process.children import ProcessGroup
+from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics import codec
 from spotcrawl.topics.records import Found, Round, Seed
 

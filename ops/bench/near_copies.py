@@ -42,7 +42,7 @@ def measure(texts: Iterable[str], partitions: int, folder: Path) -> Tally:
     tables = [database.table(number) for number in range(partitions)]
     originals: dict[bytes, str] = {}
 
-    def judge(text: str, store: bool) -> seen.Verdict:
+    def judge(text: str, store: bool) -> seen.Novelty:
         table = tables[partition_of(content_key(text), partitions)]
         record = Document(url="", fetched_at=0, warc_record_id=str(pick.random()), text=text)
         verdict = seen.judge(table, record)

@@ -23,7 +23,7 @@ import psutil
 from spotcrawl.ops.bench.endless_web import NETWORK, EndlessWeb
 from spotcrawl.ops.bench.pipeline import stage_of
 from spotcrawl.ops.corpus.tables import corpus
-from spotcrawl.ops.recover.archive import responses_in
+from spotcrawl.ops.recover.archive import pages_in
 from spotcrawl.ops.runner import handing_down
 from spotcrawl.ops.runner.services import CHILD
 from spotcrawl.services.settings import Settings
@@ -195,7 +195,7 @@ class _Crawl:
         with corpus(self._settings, "documents") as db:
             stored = Counter(url for (url,) in db.sql("select url from documents").fetchall())
         files = self._folder.glob("warc/*/*.warc.gz")
-        archived = {response.url for file in files for response in responses_in(str(file))}
+        archived = {response.url for file in files for response in pages_in(str(file))}
         for url in urls:
             if stored[url] != 1:
                 raise self._failure(f"{url} is stored {stored[url]} times")

@@ -1,23 +1,21 @@
 """A command's way to the crawl's Kafka: the one in --brokers, or else the folder's own."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from confluent_kafka import KafkaException
 
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import Cluster
+from spotcrawl.streams.retrying import wait_until
 from spotcrawl.topics.names import Names
 
 if TYPE_CHECKING:
     from spotcrawl.ops.broker.embedded import EmbeddedBroker
 
-T = TypeVar("T")
-_SETTLE_SECONDS = 30.0
 _READY_SECONDS = 90.0
 _ASK_SECONDS = 3.0
 
@@ -96,24 +94,15 @@ def _wait_until_ready(
     broker: "EmbeddedBroker", cluster: Cluster, go_on: Callable[[], bool]
 ) -> None:
     """Its port opens before it answers, and stays open for a moment after it has been killed."""
-    deadline = time.monotonic() + _READY_SECONDS
-    while go_on():
+
+    def answers() -> bool:
+        if not go_on():
+            raise KeyboardInterrupt
         with contextlib.suppress(UserError):
             cluster.partition_counts(_ASK_SECONDS)
-            return
-        if time.monotonic() > deadline:
-            raise UserError(f"The embedded Kafka does not answer. Its log is {broker.log}.")
+            return True
         broker.ensure(go_on)
-    raise KeyboardInterrupt
+        return False
 
-
-def patiently(ask: Callable[[], T]) -> T:
-    """A broker that has just started, or a topic just made, says "not leader" for a moment."""
-    deadline = time.monotonic() + _SETTLE_SECONDS
-    while True:
-        try:
-            return ask()
-        except KafkaException as error:
-            if time.monotonic() > deadline or "AUTH" in error.args[0].name():
-                raise
-            time.sleep(0.1)
+    if not wait_until(answers, _READY_SECONDS):
+        raise UserError(f"The embedded Kafka does not answer. Its log is {broker.log}.")

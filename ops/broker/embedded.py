@@ -22,6 +22,7 @@ from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.process.children import ProcessGroup
 from spotcrawl.streams.process.disk import require_room
 from spotcrawl.streams.process.files import open_log, replace_text, try_lock
+from spotcrawl.streams.retrying import wait_until
 
 _START_SECONDS = 300.0  # after a crash it checks its newest segments
 _STOP_SECONDS = 3.0
@@ -213,9 +214,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 def _wait_for_end(process: psutil.Process, seconds: float) -> None:
     """psutil's own wait would go on until the parent, which may be another command, reaps it."""
-    deadline = time.monotonic() + seconds
-    while _is_alive(process) and time.monotonic() < deadline:
-        time.sleep(0.02)
+    wait_until(lambda: not _is_alive(process), seconds, 0.02)
 
 
 def _is_free(port: int) -> bool:

@@ -3,13 +3,13 @@
 import sys
 
 from spotcrawl.ops.broker import config
-from spotcrawl.ops.broker.connection import patiently
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
 from spotcrawl.ops.recover import alarm
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.process.lifecycle import STOP_SECONDS, Lifecycle
+from spotcrawl.streams.retrying import patiently
 
 _ASK_SECONDS = 1.0
 _ANSWER_SECONDS = 5.0

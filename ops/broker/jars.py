@@ -7,6 +7,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
+
 from spotcrawl.streams.errors import UserError
 
 KAFKA_VERSION = "4.2.2"  # 4.3 and 4.4 can lose commit markers in a crash (KAFKA-20734)
@@ -69,10 +71,9 @@ def _download_all(missing: list[tuple[Path, str, str]]) -> None:
 
     def fetch(wanted: tuple[Path, str, str]) -> None:
         jar, path, digest = wanted
-        try:
-            download(f"{repository}/{path}", jar, digest)
-        except (OSError, HTTPException):
-            download(f"{repository}/{path}", jar, digest)
+        failure = retry_if_exception_type((OSError, HTTPException))
+        retrying = Retrying(retry=failure, stop=stop_after_attempt(2), reraise=True)
+        retrying(download, f"{repository}/{path}", jar, digest)
 
     print(f"Downloading Apache Kafka {KAFKA_VERSION}, once, to {cache_folder()}", file=sys.stderr)
     threads = ThreadPoolExecutor(4)

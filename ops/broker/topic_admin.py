@@ -1,12 +1,10 @@
 """Creating the topics, and telling how existing ones differ from what the promises need."""
 
 import sys
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka import KafkaError
 from confluent_kafka.admin import ConfigResource, NewTopic  # type: ignore[attr-defined]
 
 from spotcrawl.ops.broker.connection import Connection, connect
@@ -14,6 +12,7 @@ from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import CHANGE_SECONDS
 from spotcrawl.streams.kafka.partitions import partitions_of
+from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics.names import Topic
 
 _VITAL = (
@@ -59,7 +58,7 @@ def create(connection: Connection, settings: Settings) -> list[str]:
     at_a_time = max(1, _PARTITIONS_IN_A_REQUEST // partitions)
     for at in range(0, len(missing), at_a_time):
         create_these(connection, missing[at : at + at_a_time], partitions, settings.replication)
-    _until_it_answers(lambda: connection.cluster.topic_id(connection.names.documents))
+    patiently(lambda: connection.cluster.topic_id(connection.names.documents), CHANGE_SECONDS)
     return [topic.name for topic in missing]
 
 
@@ -87,8 +86,8 @@ def create_these(
         left = refused
         if not left:
             break
-    for topic in wanted:
-        _until_it_answers(partial(cluster.ends, partitions_of(topic.name, partitions)))
+    for topic in wanted:  # a broker takes a while to make the folders of thousands of partitions
+        patiently(partial(cluster.ends, partitions_of(topic.name, partitions)), CHANGE_SECONDS)
 
 
 def differences(connection: Connection, settings: Settings) -> list[str]:
@@ -118,17 +117,3 @@ def _wanted(connection: Connection, settings: Settings) -> list[Topic]:
 def _conceding(topic: Topic, concession: dict[str, str | None]) -> Topic:
     values = {key: concession.get(key, value) for key, value in topic.config.items()}
     return replace(topic, config={key: value for key, value in values.items() if value})
-
-
-def _until_it_answers(ask: Callable[[], object]) -> None:
-    """A broker takes a while to make the folders of thousands of partitions."""
-    deadline = time.monotonic() + CHANGE_SECONDS
-    while True:
-        try:
-            ask()
-        except KafkaException as error:
-            if time.monotonic() > deadline or "AUTH" in error.args[0].name():
-                raise
-            time.sleep(0.1)
-        else:
-            return

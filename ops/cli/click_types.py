@@ -1,14 +1,12 @@
 """Click's classes, taught about settings."""
 
 import difflib
-import os
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from spotcrawl.ops.cli.options import settings_from
-from spotcrawl.ops.runner import last_run
+from spotcrawl.ops.cli.options import settings_of_command
 from spotcrawl.services.option_parsers import SWITCH, Parser
 from spotcrawl.services.settings import OPTIONS, Settings, flag_of
 from spotcrawl.streams.errors import UsageError
@@ -30,8 +28,8 @@ class Parsed(click.ParamType):
 class CommandWithSettings(click.Command):
     """It takes every option, and its function gets them as one argument, `settings`.
 
-    The help lists only the options of the services and commands that `reads` names, and the
-    options that it names. With `resumes`, it takes --same.
+    The help lists only the options of the services and commands that `reads` names.
+    With `resumes`, it takes --same.
     """
 
     def __init__(
@@ -53,10 +51,8 @@ class CommandWithSettings(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         flags = {name: ctx.params.pop(name) for name in ("config", *OPTIONS)}
-        settings = settings_from(flags, os.environ, self._defaults)
-        if ctx.params.pop("same", False):  # which run that was, only --dir can tell
-            settings = settings_from(flags, os.environ, last_run.as_defaults(settings))
-        ctx.params["settings"] = settings
+        same = ctx.params.pop("same", False)
+        ctx.params["settings"] = settings_of_command(flags, self._defaults, same)
         return super().invoke(ctx)
 
 
@@ -80,7 +76,7 @@ def _flags(reads: tuple[str, ...], defaults: Settings) -> Iterator[click.Option]
     yield click.Option(["--config"], metavar="FILE", help="a TOML file of settings")
     for name, option in OPTIONS.items():
         how: dict[str, Any] = {"help": option.help}
-        how["hidden"] = bool(option.used_by) and set(reads).isdisjoint({name, *option.used_by})
+        how["hidden"] = bool(option.used_by) and set(reads).isdisjoint(option.used_by)
         if option.parser is SWITCH:
             how["flag_value"] = "true"
         else:

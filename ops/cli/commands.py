@@ -3,6 +3,8 @@
 A command returns its exit status, or None for 0.
 """
 
+import signal
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -16,11 +18,6 @@ from spotcrawl.streams.errors import UsageError
 from spotcrawl.topics.names import SERVICES
 
 _CRAWL = (*SERVICES, "crawl", "seed", "recrawl", "topics")
-_REPLAY = ("extract", "flush_seconds", "backlog")
-_TEXT = (
-    *("exclude", "delay", "user_agent", "contact", "timeout", "max_body", "dns", "allow_network"),
-    *("proxy", "render", "extractor", "language", "keep_links", "keep_images", "step"),
-)
 
 _urls = click.argument("urls", nargs=-1, metavar="[URL]...")
 
@@ -35,7 +32,7 @@ def spotcrawl() -> None:
     """Turns seed URLs into clean text for language models."""
 
 
-@spotcrawl.command(reads=_TEXT)
+@spotcrawl.command(reads=("text",))
 @click.argument("pages", nargs=-1, required=True, metavar="URL|FILE...")
 @click.option("--json", "as_json", is_flag=True, help="all columns, as JSON Lines")
 def text(settings: Settings, pages: tuple[str, ...], as_json: bool) -> int:
@@ -102,7 +99,7 @@ def dashboard(settings: Settings) -> None:
 @click.argument("query")
 @click.option("--format", "form", type=click.Choice(["table", "csv", "json"]), default="table")
 def sql(settings: Settings, query: str, form: Literal["table", "csv", "json"]) -> None:
-    """Query the tables documents, urls and skipped, in DuckDB's SQL."""
+    """Query the views documents, skipped, urls and fetches, in DuckDB's SQL."""
     from spotcrawl.ops.corpus.sql import run_sql
 
     run_sql(settings, query, form)
@@ -117,7 +114,7 @@ def why(settings: Settings, url: str) -> None:
     why(settings, url)
 
 
-@spotcrawl.command()
+@spotcrawl.command(reads=("export",))
 @click.argument("file")
 @click.option("--where", metavar="SQL", help="a condition, such as \"language = 'en'\"")
 @click.option("--all", "everything", is_flag=True, help="earlier texts and near copies too")
@@ -144,13 +141,14 @@ def export(
 
     if everything and live:
         raise UsageError("Give --all or --live, not both: earlier texts are not live.")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # drafts are removed
     if live:
         export(settings, file, where, "live", clean, chunks)
     else:
         export(settings, file, where, "all" if everything else "latest", clean, chunks)
 
 
-@spotcrawl.command()
+@spotcrawl.command(reads=("export",))
 @click.option(
     "--cursor",
     required=True,
@@ -168,18 +166,19 @@ def changes(settings: Settings, cursor: Path) -> None:
     print_changes(settings, cursor)
 
 
-@spotcrawl.command(reads=_REPLAY, resumes=True)
+@spotcrawl.command(reads=("extract", "replay"), resumes=True)
 def reextract(settings: Settings) -> int:
     """Make the text anew from the crawl's WARC files, with the options given now.
 
-    It makes no request. The same command resumes it.
+    It also repairs an output with damaged or missing files. It makes no request. The same command
+    resumes it.
     """
     from spotcrawl.ops.replay.command import reextract
 
     return reextract(settings)
 
 
-@spotcrawl.command(reads=(*_REPLAY, "topics", "max_body", "user_agent"), resumes=True)
+@spotcrawl.command(reads=("extract", "replay", "topics", "ingest"), resumes=True)
 @click.argument("places", nargs=-1, required=True, metavar="WARC...")
 def ingest(settings: Settings, places: tuple[str, ...]) -> int:
     """Make documents of anyone's WARC files.
@@ -192,7 +191,7 @@ def ingest(settings: Settings, places: tuple[str, ...]) -> int:
     return ingest(settings, list(places))
 
 
-@spotcrawl.command(reads=("seed", "topics", "workers", "user_agent", "no_sitemaps"), resumes=True)
+@spotcrawl.command(reads=("seed", "topics", "recover"), resumes=True)
 def recover(settings: Settings) -> int:
     """Rebuild the crawl from its output, after Kafka's data is lost.
 

@@ -1,12 +1,12 @@
 """The TOML file that --config names."""
 
-import difflib
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from spotcrawl.ops.cli.site_tables import SITE_KEYS, read_sites
+from spotcrawl.services.option_parsers import did_you_mean
 from spotcrawl.services.settings import OPTIONS
 from spotcrawl.services.sites import Site
 from spotcrawl.streams.errors import UsageError
@@ -23,13 +23,11 @@ def read_config(path: str, environment: Mapping[str, str]) -> Config:
     found = {}
     for key, value in tables.items():
         name = key.replace("-", "_")
+        if name not in OPTIONS and name in SITE_KEYS:
+            raise UsageError(f'{path}: "{key}" belongs under a line [[site]].')
         if name not in OPTIONS:
-            message = f'{path}: "{key}" is not an option.'
-            for close in difflib.get_close_matches(name, [*OPTIONS, "site"], 1):
-                message += f' Did you mean "{close}"?'
-            if name in SITE_KEYS:
-                message = f'{path}: "{key}" belongs under a line [[site]].'
-            raise UsageError(message)
+            hint = did_you_mean(name, [*OPTIONS, "site"])
+            raise UsageError(f'{path}: "{key}" is not an option.{hint}')
         if name == "kafka" and isinstance(value, dict):
             value = list(_as_pairs(value))
         values = value if isinstance(value, list) else [value]

@@ -6,8 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from spotcrawl.ops.cli.config_file import read_config
+from spotcrawl.ops.runner import last_run
 from spotcrawl.services.settings import OPTIONS, Option, Settings, flag_of, variable_of
 from spotcrawl.streams.errors import UsageError
+
+
+def settings_of_command(flags: Mapping[str, Any], defaults: Settings, same: bool) -> Settings:
+    """With what the last run in --dir has left: its --out, and with `same` its other options."""
+    settings = settings_from(flags, os.environ, defaults)
+    if same:
+        return settings_from(flags, os.environ, last_run.as_defaults(settings))
+    return last_run.with_its_output(settings)
 
 
 def settings_from(

@@ -1,6 +1,7 @@
 """From the words of a command line to an exit status."""
 
 import contextlib
+import io
 import os
 import signal
 import sys
@@ -18,6 +19,9 @@ _SIGNALLED = 128  # plus the signal's number, as a shell reports it
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout.buffer, io.RawIOBase):  # under PYTHONUNBUFFERED, a write may be short
+        buffer = io.BufferedWriter(sys.stdout.buffer)
+        sys.stdout = io.TextIOWrapper(buffer, sys.stdout.encoding, sys.stdout.errors, None, True)
     status = status_of(sys.argv[1:])
     with contextlib.suppress(OSError):
         sys.stdout.flush()

@@ -5,12 +5,16 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
 
-from spotcrawl.ops.broker.connection import Connection, connect, patiently
+from spotcrawl.ops.broker.connection import Connection, connect
+from spotcrawl.ops.corpus.blocks import record_command
+from spotcrawl.ops.runner import last_run
 from spotcrawl.services.settings import Settings
+from spotcrawl.services.store.outputs import open_output
 from spotcrawl.services.web.urls import seed_url
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.partitions import TopicPartition
+from spotcrawl.streams.retrying import patiently, wait_until
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of, partition_of
 from spotcrawl.topics.records import EVERY_DOMAIN, Command, Round
@@ -26,14 +30,11 @@ def pause(settings: Settings, domain: str | None) -> None:
 def resume(settings: Settings, domain: str | None) -> None:
     command = Command("resume", _registered(domain))
     _steer(settings, command, f"Resumed {_named(command)}.")
-    if domain:
-        _record_block(settings, command.domain, blocked=False)
 
 
 def block(settings: Settings, domain: str) -> None:
     command = Command("block", _registered(domain))
     _steer(settings, command, f"Blocked {_named(command)}.")
-    _record_block(settings, command.domain, blocked=True)
     print(f"Exports from {settings.output} leave it out.")
 
 
@@ -72,6 +73,9 @@ def tell_frontier(connection: Connection, record: Command | Round) -> dict[Topic
 
 def _steer(settings: Settings, record: Command | Round, done: str) -> None:
     with connect(settings) as connection:
+        connection.partitions()
+        if isinstance(record, Command):
+            _record(settings, record)
         offsets = tell_frontier(connection, record)
         print(done, flush=True)
         if not _is_read(connection, offsets):
@@ -80,21 +84,26 @@ def _steer(settings: Settings, record: Command | Round, done: str) -> None:
 
 def _is_read(connection: Connection, offsets: dict[TopicPartition, int]) -> bool:
     group = connection.names.group("frontier")
-    deadline = time.monotonic() + _CONFIRM_SECONDS
     if connection.broker and connection.broker.process:  # nothing was running
         return False
-    while time.monotonic() < deadline:
+
+    def is_read() -> bool:
         committed = patiently(lambda: connection.cluster.committed(group, offsets))
-        if all(committed.get(tp, (0, ""))[0] > at for tp, at in offsets.items()):
-            return True
-        time.sleep(0.05)
-    return False
+        return all(committed.get(tp, (0, ""))[0] > at for tp, at in offsets.items())
+
+    return wait_until(is_read, _CONFIRM_SECONDS)
 
 
-def _record_block(settings: Settings, domain: str, blocked: bool) -> None:
-    from spotcrawl.ops.corpus.blocks import record_block
-
-    record_block(settings, domain, blocked)
+def _record(settings: Settings, command: Command) -> None:
+    """In the output, where `export` and `recover` find it."""
+    output = open_output(settings.output)
+    is_named = settings.out or not settings.brokers or last_run.is_recorded(settings)
+    if is_named or output.names("ledger") or output.names("urls"):
+        record_command(output, command)
+    elif command.action == "block":
+        raise UsageError(f"{output.location} is no crawl's output. Give the crawl's --out.")
+    else:
+        print("Without the crawl's --out, exports and recoveries do not learn of this.")
 
 
 def _registered(text: str | None) -> str:

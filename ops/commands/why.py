@@ -1,6 +1,6 @@
 """The `why` command: from the output, or else from the frontier's changelog."""
 
-from spotcrawl.ops.broker.connection import connect, patiently
+from spotcrawl.ops.broker.connection import connect
 from spotcrawl.ops.corpus.why import seed_urls, story_of
 from spotcrawl.ops.seeds.seeding import typed_seeds
 from spotcrawl.ops.terminal.printable import printable
@@ -8,6 +8,7 @@ from spotcrawl.services.frontier.explaining import Excerpt, explain
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.kafka.partitions import TopicPartition
 from spotcrawl.streams.kafka.reading import Reader
+from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics.keys import domain_of, partition_of
 
 _MAX_SEEDS = 100_000

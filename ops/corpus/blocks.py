@@ -1,46 +1,70 @@
-"""The blocked domains, kept in the output so that `export` sees them on any machine.
+"""The operator's blocks, pauses and throttles, kept in `blocks/` for `export` and `recover`.
 
 Each change makes the next numbered file, with the whole list. Of two changes at once, one finds
 its number taken and starts again.
 """
 
 import io
+from collections.abc import Iterator
+from copy import deepcopy
 from typing import Literal
 
 import msgspec
 
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.store.outputs import open_output
 from spotcrawl.services.store.outputs.base import Output, reading
-from spotcrawl.topics.keys import domain_of
+from spotcrawl.streams.errors import UserError
+from spotcrawl.topics.records import Command
 
 
-class _Blocks(msgspec.Struct):
-    v: Literal[1]
-    number: int
-    domains: list[str]
+class Steering(msgspec.Struct):
+    v: Literal[1] = 1
+    number: int = 0
+    blocked: set[str] = msgspec.field(default_factory=set, name="domains")
+    paused: set[str] = set()
+    throttles: dict[str, float] = {}
+
+    def apply(self, command: Command) -> None:
+        domain = command.domain
+        if command.action == "resume":
+            self.blocked.discard(domain)
+            self.paused.discard(domain)
+        elif command.action == "block":
+            self.blocked.add(domain)
+        elif command.action == "pause":
+            self.paused.add(domain)
+        elif command.seconds:
+            self.throttles[domain] = command.seconds
+        else:
+            self.throttles.pop(domain, None)
+
+    def commands(self) -> Iterator[Command]:
+        """Those that bring a new frontier to this state."""
+        yield from (Command("block", domain) for domain in sorted(self.blocked))
+        yield from (Command("pause", domain) for domain in sorted(self.paused))
+        yield from (Command("throttle", *each) for each in sorted(self.throttles.items()))
 
 
-def record_block(settings: Settings, domain: str, blocked: bool) -> None:
-    output = open_output(settings.output)
-    domain = domain_of(f"http://{domain.lower()}/")
+def record_command(output: Output, command: Command) -> None:
     while True:
-        latest = _latest(output)
-        if (domain in latest.domains) == blocked:
+        latest = steering_in(output)
+        changed = deepcopy(latest)
+        changed.apply(command)
+        if changed == latest:
             return
-        changed = _Blocks(1, latest.number + 1, sorted(set(latest.domains) ^ {domain}))
-        content = io.BytesIO(msgspec.json.encode(changed) + b"\n")
+        changed.number += 1
+        content = io.BytesIO(msgspec.json.encode(changed, order="deterministic") + b"\n")
         if output.create(f"blocks/{changed.number:09}.json", content):
             return
 
 
-def blocked_in(output: Output) -> set[str]:
-    return set(_latest(output).domains)
-
-
-def _latest(output: Output) -> _Blocks:
+def steering_in(output: Output) -> Steering:
     names = [name for name in output.names("blocks") if name.endswith(".json")]
     if not names:
-        return _Blocks(1, 0, [])
+        return Steering()
     with reading(output, names[-1]) as file:
-        return msgspec.json.decode(file.read(), type=_Blocks)
+        content = file.read()
+    try:
+        return msgspec.json.decode(content, type=Steering)
+    except ValueError as error:
+        path = f"{output.location}/{names[-1]}"
+        raise UserError(f"{path} is damaged: {error}. Mend it by hand, or restore it.") from None

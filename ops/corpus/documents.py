@@ -4,13 +4,15 @@ They are first chosen without their texts, and then read from a few files at a t
 not grow with the corpus, and a file that holds none of them is not opened.
 """
 
+import json
 from collections.abc import Iterator
 from typing import Literal
 
-from spotcrawl.ops.corpus import answers, live
-from spotcrawl.ops.corpus.blocks import blocked_in
+from spotcrawl.ops.corpus import history, state
+from spotcrawl.ops.corpus.blocks import steering_in
+from spotcrawl.ops.corpus.state import FIRST_OF_EQUALS
 from spotcrawl.ops.corpus.tables import Connection, Relation, Tables, files_of, literal
-from spotcrawl.services.store.columns import DOCUMENT_COLUMNS
+from spotcrawl.services.store.columns import DOCUMENT_COLUMNS, PAGE_COLUMNS
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.skips import Skip
 
@@ -20,26 +22,34 @@ _FILES_A_BATCH = 200
 _ROWS_A_BATCH = 200_000
 _SPARSE = 500  # a file of which less than one row in so many is wanted
 
-# Each URL's last text, or with `everything` all its texts, unless it has opted out since.
+_EXPORTED = "state in ('live', 'gone')"
+
+# Each URL's last text. A live URL comes first, so that a page which has moved is not passed over
+# for what it left behind. Near copies with different titles are different pages.
+_LATEST = f"""
+    create temp table distinct_texts as
+    from pages where {_EXPORTED}
+    qualify 1 = row_number() over (partition by id order by state <> 'live', {FIRST_OF_EQUALS});
+
+    create temp table chosen as
+    from distinct_texts
+    qualify 1 = row_number() over (
+        partition by family, page->>'title' order by state <> 'live', family <> id, time, url
+    )
+"""
+
 _SIGHTINGS = f"""
     create temp table sightings as
-    select url, id, canonical_url, reason, time from answers
-    where (id is not null or reason = '{Skip.OPTED_OUT}') and {{allowed}}
-    window newest_first as (partition by url order by {answers.NEWEST_FIRST})
-    qualify first_value(id) over newest_first is not null
-        and ({{everything}} or row_number() over newest_first = 1)
+    select
+        url, id, canonical_url, reason = '{Skip.DUPLICATE}' as is_copy, {state.PAGE} as page,
+        history.time, history.replayed, file, file_row
+    from history join texts using (id)
 """
-# One sighting for each text, or for each family of an original and its near copies. A live URL
-# comes first, so that a page which has moved is not passed over for what it left behind.
-_CHOOSE = f"""
+_ALL = f"""
     create temp table chosen as
-    select url, canonical_url, file, file_row
-    from sightings s
-    join texts using (id)
-    left join (select url, true as is_live from ({live.LIVE_PAGES})) using (url)
+    from sightings join (select url, state from pages) using (url) where state <> 'refused'
     qualify 1 = row_number() over (
-        partition by if({{everything}}, id, family)
-        order by is_live nulls last, family <> id, reason nulls first, s.time, url
+        partition by id order by state <> 'live', {FIRST_OF_EQUALS}, time desc, replayed desc
     )
 """
 
@@ -47,17 +57,19 @@ _CHOOSE = f"""
 def documents(tables: Tables, files: list[str], selection: Selection) -> Iterator[Relation]:
     """Batches with the columns of `documents`. Read each before asking for the next."""
     db = tables.db
-    blocked = blocked_in(tables.output)
     tables.bound_memory()
-    answers.start(db)
-    answers.read(tables, files)
+    history.read(tables, files, tables.gone_after)
+    if selection == "all":
+        history.drop_void(db)
+        db.execute(_SIGHTINGS)
+    state.decide(db, steering_in(tables.output).blocked)
     if selection == "live":
-        answers.keep_latest(db)
-        live.choose(db, "chosen", blocked)
+        state.choose_live(db)
+        db.execute("alter table live rename to chosen")
     else:
-        _choose_last_texts(db, blocked, everything=selection == "all")
+        db.execute(_LATEST if selection == "latest" else _ALL)
     for batch in with_texts(tables, files, "chosen"):
-        if selection == "latest":  # one of each family is left, and counts as its original
+        if selection == "latest":  # each that is left counts as an original
             yield batch.project("* replace (null::varchar as near_duplicate_of)")
         else:
             yield batch
@@ -66,23 +78,26 @@ def documents(tables: Tables, files: list[str], selection: Selection) -> Iterato
 def with_texts(tables: Tables, files: list[str], chosen: str, *more: str) -> Iterator[Relation]:
     """The documents at the `file` and `file_row` of each row of `chosen`, a table or a query.
 
-    `url`, `canonical_url` and the columns `more`, which come first, are taken from that row,
-    and `domain` follows `url`.
+    That row gives the columns `more`, which come first, and all that its own page has said.
     """
     db = tables.db
     own = (*more, "url", "canonical_url")
-    sides = dict.fromkeys((*own, "domain"), "w")
-    columns = [f"{sides.get(name, 'd')}.{name}" for name in (*more, *DOCUMENT_COLUMNS)]
-    names = {answers.file_number(name): name for name in files_of("documents", files)}
+    values = {name: f"d.{name}" for name in DOCUMENT_COLUMNS}
+    values |= {name: f"w.{name}" for name in (*own, "domain")}
+    values |= {name: f"w.said.{name}" for name in PAGE_COLUMNS}
+    columns = [f"{values[name]} as {name}" for name in (*more, *DOCUMENT_COLUMNS)]
+    shape = literal(json.dumps({name: kind.value for name, kind in PAGE_COLUMNS.items()}))
+    names = {history.file_number(name): name for name in files_of("documents", files)}
     db.execute(f"""
         create or replace temp table wanted as
-        select {", ".join(own)}, file, file_row from {chosen} order by file, file_row
+        select {", ".join(own)}, page, file, file_row from {chosen} order by file, file_row
     """)
     for numbers in _batches(db):
         batch = [names[number] for number in numbers]
-        answers.number_files(db, batch)
+        history.number_files(db, batch)
         db.execute(f"""
             create or replace temp table wanted_now as
+            select * exclude (page), from_json(page, {shape}) as said
             from wanted join file_numbers using (file)
             where file between {numbers[0]} and {numbers[-1]}
         """)
@@ -97,21 +112,14 @@ def with_texts(tables: Tables, files: list[str], chosen: str, *more: str) -> Ite
 
 
 def _add_domains(db: Connection) -> None:
-    origins = db.sql(f"select distinct {live.ORIGIN} from wanted_now").fetchall()
+    origins = db.sql(f"select distinct {state.ORIGIN} from wanted_now").fetchall()
     pairs = "\n".join(f"{origin} {domain_of(origin)}" for (origin,) in origins)
     db.execute(f"""
         create or replace temp table wanted_now as
         select wanted_now.*, split_part(pair, ' ', 2) as domain from wanted_now
         join (select unnest(string_split({literal(pairs)}, chr(10))) as pair)
-        on split_part(pair, ' ', 1) = {live.ORIGIN}
+        on split_part(pair, ' ', 1) = {state.ORIGIN}
     """)
-
-
-def _choose_last_texts(db: Connection, blocked: set[str], everything: bool) -> None:
-    answers.drop_void(db)
-    db.execute(_SIGHTINGS.format(allowed=live.not_blocked(db, blocked), everything=everything))
-    answers.keep_latest(db)
-    db.execute(_CHOOSE.format(everything=everything))
 
 
 def _batches(db: Connection) -> Iterator[list[int]]:

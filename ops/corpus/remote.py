@@ -9,27 +9,19 @@ from spotcrawl.services.store.outputs.bucket import Bucket
 
 
 class RemoteFiles(AbstractFileSystem):  # type: ignore[misc]
-    """It knows only the files that `names` has listed, and asks the bucket nothing about them."""
-
     protocol = "output"
     cachable = False
 
-    def __init__(self, location: str) -> None:
+    def __init__(self, bucket: Bucket) -> None:
         super().__init__()
-        self._bucket = Bucket(location)
-        self._sizes: dict[str, int] = {}
-
-    def names(self, folder: str) -> list[str]:
-        sizes = self._bucket.sizes(f"{folder}/")
-        self._sizes |= sizes
-        return sorted(sizes)
+        self._bucket = bucket
 
     def _open(self, path: str, mode: str = "rb", **options: Any) -> BinaryIO:
-        return self._bucket.open(path, self._sizes[path])
+        return self._bucket.open(path)
 
     def info(self, path: str, **options: Any) -> dict[str, Any]:
         name = self._strip_protocol(path)
-        return {"name": name, "size": self._sizes[name], "type": "file"}
+        return {"name": name, "size": self._bucket.size_of(name), "type": "file"}
 
     def glob(self, path: str, **options: Any) -> list[str]:
         return [self._strip_protocol(path)]

@@ -36,6 +36,8 @@ def tables_in(query: str) -> list[str]:
     words = set(re.findall(r"\w+", query.lower()))
     if "url_history" in words:
         words.add("urls")
+    if "fetches" in words:
+        words.update(TABLES)
     return [table for table in TABLES if table in words]
 
 

@@ -6,16 +6,23 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 import duckdb
 
+from spotcrawl.ops.corpus.fetches import fetches_in
 from spotcrawl.ops.terminal.printable import printable
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.store.columns import TABLES
+from spotcrawl.services.store.inventory import Inventory, verify
 from spotcrawl.services.store.outputs import open_output
 from spotcrawl.services.store.outputs.base import OutputError
 from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.process.files import scratch_folder
+
+if TYPE_CHECKING:
+    from spotcrawl.services.store.outputs.bucket import Bucket
 
 Connection = duckdb.DuckDBPyConnection
 Relation = duckdb.DuckDBPyRelation
@@ -33,31 +40,35 @@ _MAX_THREADS = 4  # each needs a part of that
 class Tables:
     """A file is named as in the output, such as `documents/0003/….parquet`."""
 
-    def __init__(self, db: Connection, location: str) -> None:
+    def __init__(self, db: Connection, location: str, gone_after: float | None = None) -> None:
         self.db = db
         self.output = open_output(location)
-        self._list = self.output.names
+        self.gone_after = gone_after
+        self._verified: set[str] = set()
         self._root = glob.escape(self.output.location) + "/"
         if location.startswith("gs://"):
             from spotcrawl.ops.corpus.remote import RemoteFiles  # Google's client loads slowly
 
-            remote = RemoteFiles(location)
-            db.register_filesystem(remote)
-            self._list = remote.names
-            self._root = f"{remote.protocol}://"
+            db.register_filesystem(RemoteFiles(cast("Bucket", self.output)))
+            self._root = f"{RemoteFiles.protocol}://"
 
     def files(self, *tables: str) -> list[str]:
-        """Those that exist at this moment, of these tables or else of all."""
-        wanted = [table for table in TABLES if table in (tables or TABLES)]
-        return [name for table in wanted for name in self._list(table) if name.endswith(".parquet")]
+        """Those that exist at this moment, of these tables or else of all. None may be missing."""
+        inventory = Inventory(self.output, tables or TABLES)
+        inventory.check()
+        return inventory.files
 
     def scan(self, table: str, files: Iterable[str]) -> str:
-        """SQL for the rows of those of the files that belong to the table.
+        """SQL for the rows of those of the files that belong to the table. None is damaged.
 
         Besides its columns it has `file_index`, among those files, and `file_row_number`.
         """
         columns = TABLES[table]
-        paths = ", ".join(literal(self._root + name) for name in files_of(table, files))
+        files = files_of(table, files)
+        for name in sorted(set(files) - self._verified):  # DuckDB would take any damage for data
+            verify(self.output, name)
+            self._verified.add(name)
+        paths = ", ".join(literal(self._root + name) for name in files)
         if not paths:
             nulls = ", ".join(f"null::{kind.value} as {name}" for name, kind in columns.items())
             return f"(select {nulls}, 0 as file_index, 0 as file_row_number limit 0)"
@@ -70,12 +81,17 @@ class Tables:
         return f"read_parquet([{paths}], hive_partitioning = false, schema = map {{{schema}}})"
 
     def create_views(self, files: list[str]) -> None:
-        """`documents`, `skipped`, `urls` and `url_history`."""
+        """`documents`, `skipped`, `urls`, `url_history` and `fetches`."""
         for table, columns in TABLES.items():
             view = "url_history" if table == "urls" else table
             rows = f"select {', '.join(columns)} from {self.scan(table, files)}"
             self.db.execute(f"create or replace view {view} as {rows}")
         self.db.execute(_LATEST)
+        self.db.execute(f"create or replace view fetches as {self.fetches(files)}")
+
+    def fetches(self, files: list[str]) -> str:
+        """SQL for a row for each fetch, and each later extraction of it, in these files."""
+        return fetches_in(*(self.scan(table, files) for table in ("documents", "skipped", "urls")))
 
     def bound_memory(self) -> None:
         """For work on a whole corpus, whatever its size."""
@@ -89,9 +105,9 @@ class Tables:
 @contextmanager
 def open_tables(settings: Settings) -> Iterator[Tables]:
     """Nothing is listed or read yet. DuckDB's errors come out as UserError."""
-    folder = tempfile.TemporaryDirectory(prefix="spotcrawl-")
-    with folder as spill, connect(spill) as db, as_user_errors():
-        yield Tables(db, settings.output)
+    folder = scratch_folder(Path(tempfile.gettempdir()), "spotcrawl-spill-")
+    with folder as spill, connect(str(spill)) as db, as_user_errors():
+        yield Tables(db, settings.output, settings.gone_after)
 
 
 @contextmanager

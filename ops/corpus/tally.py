@@ -1,65 +1,66 @@
-"""What a run did to the corpus, in numbers."""
+"""What a run did to the corpus, in numbers.
 
-from collections import Counter
-from dataclasses import dataclass
+The folder keeps a cursor of its own, so a summary costs as much as its run has written. The step
+that is begun there marks the start of a run: one that is stopped is reported with the next.
+"""
 
-from spotcrawl.ops.corpus import answers, difference, live
-from spotcrawl.ops.corpus.blocks import blocked_in
-from spotcrawl.ops.corpus.tables import Tables
-from spotcrawl.topics.outcomes import Outcome
-from spotcrawl.topics.skips import Skip
+from collections import Counter, deque
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from spotcrawl.ops.corpus.cursor import CursorError, open_cursor
+from spotcrawl.services.settings import Settings
+from spotcrawl.services.store.outputs import open_output
 
 # A page whose text is the same has not changed, though a line of `changes` may update a column.
-_CHANGES = """
-    select change, count(*) from difference
-    anti join before using (url, id)
-    where change <> 'removed' group by change
-    union all
-    select change, count(*) from difference where change = 'removed' group by change
-"""
-_SKIPS = f"""
-    with textless as (from answers where kind <> 'presence' and id is null)
-    select reason, count(*) from (
-        from answers semi join textless using (url)
-        where reason is distinct from '{Outcome.NOT_MODIFIED}'
-        qualify 1 = row_number() over (partition by url order by {answers.NEWEST_FIRST})
-    )
-    where kind <> 'presence' and id is null group by reason order by reason
-"""
+_CHANGES = "select change, count(*) from difference anti join before using (url, id) group by all"
 
 
 @dataclass
 class Tally:
     documents: int  # in the output, earlier texts included
-    live: int
-    changes: Counter[str]  # by the names that `changes` uses
-    skips: Counter[str]  # the pages that are there and whose last fetch gave no document
+    live: int | None = None  # None if the run wrote nothing, and none has counted them before
+    changes: Counter[str] = field(default_factory=Counter)  # by the names that `changes` uses
+    skips: Counter[str] = field(default_factory=Counter)  # why pages that are there gave no text
 
 
-def tally(tables: Tables, earlier_files: set[str]) -> Tally:
-    """Compares the live set of the earlier files with that of all. Each file is read once."""
-    db = tables.db
-    tables.bound_memory()
-    files = tables.files()
-    blocked = blocked_in(tables.output)
-    answers.start(db)
-    answers.read(tables, [name for name in files if name in earlier_files])
-    db.execute("create temp table earlier as from answers")
-    answers.keep_latest(db)
-    live.choose(db, "before", blocked)
+def begin(settings: Settings) -> None:
+    """Raises UserError if the output lacks a file."""
+    try:
+        _begin(settings)
+    except CursorError:  # it is damaged, or of an earlier --out, and holds only counts
+        _path(settings).unlink(missing_ok=True)
+        _begin(settings)
 
-    db.execute("drop table answers; alter table earlier rename to answers")
-    answers.read(tables, [name for name in files if name not in earlier_files])
-    skips = Counter(dict(db.sql(_SKIPS).fetchall()))
-    answers.keep_latest(db)
-    live.choose(db, "after", blocked)
-    difference.compare(db)
-    # Not by their rows in `skipped`: a page that has moved is a duplicate of one that is gone.
-    with_text = db.sql(live.LIVE_PAGES).filter(live.not_blocked(db, blocked))
-    skips[Skip.DUPLICATE] = len(with_text) - len(db.table("after"))
-    return Tally(
-        documents=len(db.table("texts")),
-        live=len(db.table("after")),
-        changes=Counter(dict(db.sql(_CHANGES).fetchall())),
-        skips=+skips,  # without a count of 0
-    )
+
+def _begin(settings: Settings) -> None:
+    with open_cursor(_path(settings)) as cursor:
+        _, step = cursor.look(open_output(settings.output), None)
+        if not cursor.unfinished():
+            cursor.begin(step)
+
+
+def finish(settings: Settings) -> Tally:
+    from spotcrawl.ops.corpus import changes  # DuckDB loads slowly
+    from spotcrawl.ops.corpus.tables import open_tables
+
+    counts: Counter[str] = Counter()
+    with (
+        open_tables(replace(settings, gone_after=None)) as tables,
+        open_cursor(_path(settings)) as cursor,
+    ):
+        inventory, step = cursor.look(tables.output, None)
+        if step.new_files and step == cursor.unfinished():
+            texts = (
+                inventory.links[name].texts for name in inventory.files if "documents/" in name
+            )
+            return Tally(sum(texts))
+        deque(changes.resume(tables, cursor), maxlen=0)
+        for _ in changes.catch_up(tables, cursor):
+            counts = Counter(dict(tables.db.sql(_CHANGES).fetchall()))
+        documents, live = (sum(cursor.count(table).values()) for table in ("texts", "told"))
+        return Tally(documents, live, counts, Counter(cursor.count("textless", by="reason")))
+
+
+def _path(settings: Settings) -> Path:
+    return settings.state / "summary.sqlite"

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from spotcrawl.ops.corpus.blocks import blocked_in
+from spotcrawl.ops.corpus import history, state
+from spotcrawl.ops.corpus.blocks import steering_in
 from spotcrawl.ops.corpus.tables import (
     Connection,
     Tables,
     corpus,
     files_of,
     literal,
+    literals,
     open_tables,
 )
 from spotcrawl.ops.terminal.counts import counted
@@ -18,6 +20,7 @@ from spotcrawl.services.settings import Settings
 from spotcrawl.services.store.chain import partition_in, topic_in
 from spotcrawl.services.store.columns import TABLES
 from spotcrawl.topics.keys import domain_of, partition_of
+from spotcrawl.topics.records import MAX_HOPS
 from spotcrawl.topics.skips import Skip, meaning_of
 
 Event = tuple[str, str]  # when, and what
@@ -28,26 +31,57 @@ _AGAIN = (
 )
 
 
+_STATES = {
+    "live": "It is live now.",
+    "gone": "It is gone now, so only a plain export has its last text.",
+    "dropped": "Its last text was dropped by a later extraction, so export leaves it out.",
+    "refused": "Its site refuses it now, so export leaves it out.",
+}
+
+
 def story_of(settings: Settings, url: str) -> list[str]:
     """Printable lines, or none if the output knows nothing of this normalised URL."""
     domain = domain_of(url)
     with open_tables(settings) as tables:
         db = tables.db
-        _find_settlings(tables, url)
-        files = tables.files("skipped", "documents")
+        files = tables.files()
+        _find_settlings(tables, files_of("urls", files), url)
         _find(tables, "skipped", files, url)
         _find(tables, "documents", files, url)
         events = [*_settlings(db), *_documents(tables, files), *_skips(tables, files)]
         if not events:
             return []
         lines = list(_sources(db))
-        is_blocked = domain in blocked_in(tables.output)
+        blocked = steering_in(tables.output).blocked
+        present = _present_state(tables, files, url, blocked)
     # A page's document and its settling have the same time, but for a few milliseconds.
     events.sort(key=lambda event: event[0][:19])
     lines += [f"{when[:19]} UTC  {what}" for when, what in events]
-    if is_blocked:
+    if domain in blocked:
         lines.append(f"{domain} is blocked, so export leaves it out.")
+    elif present:
+        lines.append(_STATES[present])
     return [printable(line) for line in lines]
+
+
+def _present_state(tables: Tables, files: list[str], url: str, blocked: set[str]) -> str | None:
+    """It depends on where the page's redirects lead, and on the texts there."""
+    urls = {url}
+    ids: set[str] = set()
+    for _ in range(MAX_HOPS + 2):
+        where = f"url in {literals(urls)} or id in {literals(ids)}"
+        history.read(tables, files, tables.gone_after, where)
+        query = f"select target, lower(hex(id)) from history where url in {literals(urls)}"
+        found = tables.db.sql(query).fetchall()
+        known = len(urls) + len(ids)
+        urls |= {target for target, _ in found if target}
+        stored = {each for (each,) in tables.db.sql("select lower(hex(id)) from texts").fetchall()}
+        ids |= {each for _, each in found if each and each not in stored}
+        if len(urls) + len(ids) == known:
+            break
+    state.decide(tables.db, blocked)
+    rows = tables.db.sql(f"select state from pages where url = {literal(url)}").fetchall()
+    return rows[0][0] if rows else None
 
 
 def seed_urls(settings: Settings, limit: int) -> list[str]:
@@ -70,13 +104,12 @@ def _find(tables: Tables, table: str, files: list[str], url: str) -> None:
     """)
 
 
-def _find_settlings(tables: Tables, url: str) -> None:
+def _find_settlings(tables: Tables, files: list[str], url: str) -> None:
     """They are in one partition of each crawl.
 
     The output does not tell how many partitions there are, but in a crawl of any size the last
     one has files too. If that guess finds nothing, every file is read.
     """
-    files = tables.files("urls")
     counts: dict[str, int] = defaultdict(int)
     for name in files:
         counts[topic_in(name)] = max(counts[topic_in(name)], partition_in(name) + 1)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from spotcrawl.ops.broker.connection import Connection, patiently
+from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.streams.dead_letters import DeadLetter, letter_for
 from spotcrawl.streams.kafka.partitions import TopicPartition, partitions_of
 from spotcrawl.streams.kafka.reading import Reader
 from spotcrawl.streams.process.disk_set import DiskSet
+from spotcrawl.streams.retrying import patiently
 
 _FETCH_AHEAD = {"queued.min.messages": 10_000, "fetch.max.bytes": 1 << 20}
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from spotcrawl.ops.broker.connection import Connection, patiently
+from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.dlq.letters import Letters, subject_of
 from spotcrawl.streams.dead_letters import MAX_BYTES, DeadLetter
 from spotcrawl.streams.kafka.inbox import SMALL_FETCHES, Incoming
@@ -11,6 +11,7 @@ from spotcrawl.streams.kafka.outbox import Outbox, TooLargeForKafka
 from spotcrawl.streams.kafka.partitions import TopicPartition
 from spotcrawl.streams.kafka.reading import Reader
 from spotcrawl.streams.process.disk_set import DiskSet
+from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import Replay

@@ -12,8 +12,14 @@ from typing import Literal
 from spotcrawl.ops.corpus.changes import changes
 from spotcrawl.ops.corpus.export.rows import Choices, Rows
 from spotcrawl.ops.corpus.sql import tables_in
-from spotcrawl.ops.corpus.tables import Tables, as_user_errors, connect, open_tables, records_of
-from spotcrawl.ops.library.relations import Relation, relation_of
+from spotcrawl.ops.corpus.tables import (
+    Relation,
+    Tables,
+    as_user_errors,
+    connect,
+    open_tables,
+    records_of,
+)
 from spotcrawl.ops.runner import last_run
 from spotcrawl.services.extract.public_types import Document, document_in
 from spotcrawl.services.settings import Settings
@@ -66,12 +72,12 @@ class Corpus:
                     )
 
     def sql(self, query: str) -> Relation:
-        """A query over `documents`, `skipped`, `urls` and `url_history`, in its own connection."""
+        """A query over the views of `spotcrawl sql`, in its own connection."""
         spill = os.path.join(tempfile.gettempdir(), f"spotcrawl-{uuid.uuid4().hex}")
         with as_user_errors():
             tables = Tables(connect(spill), self.location)
             tables.create_views(tables.files(*tables_in(query)))
-            return relation_of(tables.db, query)
+            return tables.db.sql(query)
 
 
 def open(location: str | os.PathLike[str] = "crawl") -> Corpus:
@@ -86,6 +92,4 @@ def open(location: str | os.PathLike[str] = "crawl") -> Corpus:
     folder = Path(location).expanduser().absolute()
     if not any((folder / name).is_dir() for name in (*TABLES, "state")):
         raise UserError(f"{folder} holds no crawl. Give the crawl's `dir`, or its `out`.")
-    if not any((folder / name).is_dir() for name in TABLES):
-        return Corpus(last_run.output(Settings(dir=folder)) or str(folder))
-    return Corpus(str(folder))
+    return Corpus(last_run.with_its_output(Settings(dir=folder)).output)

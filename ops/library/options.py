@@ -1,14 +1,13 @@
 """Keyword arguments as settings, by way of the command line's own parsers."""
 
-import difflib
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
-from spotcrawl.ops.cli.options import settings_from
-from spotcrawl.ops.runner import last_run
+from spotcrawl.ops.cli.options import settings_of_command
+from spotcrawl.services.option_parsers import did_you_mean
 from spotcrawl.services.settings import OPTIONS, Settings
 from spotcrawl.streams.errors import UsageError
 
@@ -19,10 +18,7 @@ OptionValue = _Single | Iterable[_Single] | Mapping[str, Any] | None
 def settings_of(options: Mapping[str, OptionValue], same: bool = False) -> Settings:
     """None stands for an option that is not given."""
     flags = {name: _flag(name, value) for name, value in options.items() if value is not None}
-    settings = settings_from(flags, os.environ, Settings())
-    if same:
-        return settings_from(flags, os.environ, last_run.as_defaults(settings))
-    return settings
+    return settings_of_command(flags, Settings(), same)
 
 
 def values_in(value: OptionValue) -> list[Any]:
@@ -35,10 +31,7 @@ def values_in(value: OptionValue) -> list[Any]:
 
 def _flag(name: str, value: OptionValue) -> str | list[str]:
     if name not in OPTIONS and name != "config":
-        message = f'"{name}" is not an option.'
-        for close in difflib.get_close_matches(name, OPTIONS, 1):
-            message += f' Did you mean "{close}"?'
-        raise UsageError(message)
+        raise UsageError(f'"{name}" is not an option.{did_you_mean(name, OPTIONS)}')
     texts = [_text(each) for each in values_in(value)]
     if name in OPTIONS and OPTIONS[name].is_repeatable:
         return texts or [""]  # an empty list overrides the default too

@@ -5,7 +5,6 @@ recovery has ended, so one that is stopped does not read them again.
 """
 
 import os
-import re
 import subprocess
 import sys
 import time
@@ -17,9 +16,9 @@ import pyarrow
 import pyarrow.parquet
 from xxhash import xxh3_128_hexdigest
 
-from spotcrawl.ops.replay.records import DamagedError, Record, records_of
-from spotcrawl.ops.replay.responses import MAX_HEAD_BYTES, Response, response_in
-from spotcrawl.ops.replay.sources import Position, Source, opened
+from spotcrawl.ops.replay.responses import MAX_HEAD_BYTES, Response, responses_in
+from spotcrawl.ops.replay.sources import Position, Source
+from spotcrawl.ops.replay.verdicts import page_of
 from spotcrawl.ops.runner import handing_down
 from spotcrawl.services.links.discovery import links_of
 from spotcrawl.services.secrets import environment_for_child, without_secrets
@@ -27,10 +26,11 @@ from spotcrawl.services.settings import Settings
 from spotcrawl.services.store import warc
 from spotcrawl.services.store.outputs import open_output
 from spotcrawl.services.store.warc_records import NOT_EXTRACTED_FIELD, RENDERED
+from spotcrawl.services.web.status import validators_in
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.process.children import ProcessGroup
 from spotcrawl.topics.names import LARGEST_RECORD
-from spotcrawl.topics.records import Page, Role, Seed, Task
+from spotcrawl.topics.records import Role
 
 _SCHEMA = pyarrow.schema(
     [
@@ -47,7 +47,6 @@ _SCHEMA = pyarrow.schema(
 )
 _GROUP_BYTES = 8 << 20
 _LOOK_SECONDS = 0.1
-_IS_SENDABLE = re.compile(r"[ -~]{1,512}").fullmatch
 
 
 def read_archive(settings: Settings, folder: Path, show: Callable[[str], None]) -> list[Path]:
@@ -101,7 +100,7 @@ def _read_file(place: str, settings: Settings, folder: Path) -> None:
         with pyarrow.parquet.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
             rows = []
             size = 0
-            for response in responses_in(place):
+            for response in pages_in(place):
                 links = _links_in(response, settings)
                 rows.append(_row(response) | {"file": place, "links": links})
                 size += len(links)
@@ -115,21 +114,13 @@ def _read_file(place: str, settings: Settings, folder: Path) -> None:
     draft.replace(path)
 
 
-def responses_in(place: str) -> Iterator[Response]:
+def pages_in(place: str) -> Iterator[Response]:
     """A damaged record is passed over, so its page is fetched again."""
-    with opened(Source(place, 0), whole=True) as file:
-        for record in records_of(file, LARGEST_RECORD + MAX_HEAD_BYTES, Position()):
-            try:
-                response = response_in(record) if isinstance(record, Record) else None
-            except DamagedError:
-                continue
-            if response:
-                yield response
+    return responses_in(Source(place, 0), LARGEST_RECORD + MAX_HEAD_BYTES, Position())
 
 
 def _row(response: Response) -> dict[str, object]:
-    validators = {name: response.header(name) for name in ("etag", "last-modified")}
-    etag, last_modified = (text if _IS_SENDABLE(text) else "" for text in validators.values())
+    etag, last_modified = validators_in(response.header)
     return {
         "url": response.url,
         "id": response.record.field("WARC-Record-ID"),
@@ -147,17 +138,10 @@ def _role_of(response: Response) -> Role:
 
 def _links_in(response: Response, settings: Settings) -> bytes:
     """Whatever their scope. Nothing if the page cannot be read, as links too would have found."""
-    url = response.url
-    page = Page(
-        task=Task(url, Seed(url), role=_role_of(response), no_sitemaps=settings.no_sitemaps),
-        id="",
-        fetched_at=response.at,
-        media_type=response.record.field("WARC-Identified-Payload-Type"),
-        status=response.status,
-        headers=response.headers,
-        agent=settings.agent_header,
-        ignore=settings.sites.of(url).ignore,
-    )
+    page = page_of(response, settings)
+    page.task.role = _role_of(response)
+    page.task.no_sitemaps = settings.no_sitemaps
+    page.media_type = response.record.field("WARC-Identified-Payload-Type")
     try:
         links = links_of(page, response.payload, response.at)
     except Exception:

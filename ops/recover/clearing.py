@@ -1,19 +1,19 @@
 """Emptying Kafka of a crawl. The new topics have new IDs, so no old table is taken for theirs."""
 
 import shutil
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from confluent_kafka import KafkaError, KafkaException
 
-from spotcrawl.ops.broker.connection import Connection, patiently
+from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
 from spotcrawl.ops.broker.witness import Witness
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.status.progress import STAGES
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import CHANGE_SECONDS
+from spotcrawl.streams.retrying import patiently, wait_until
 
 _LEAVE_SECONDS = 90.0  # for a service to see the alarm, to stop, and for its session to run out
 _ASK_SECONDS = 0.3
@@ -39,21 +39,22 @@ def wipe_folder(settings: Settings) -> None:
             shutil.rmtree(aside)
 
 
-def wait_for_services(connection: Connection, show: Callable[[str], None]) -> None:
-    """The alarm makes them stop."""
-    groups = [connection.names.group(stage) for stage in STAGES]
-    deadline = time.monotonic() + _LEAVE_SECONDS
-    while True:
+def wait_for_services(
+    connection: Connection, show: Callable[[str], None], stages: Iterable[str] = STAGES
+) -> None:
+    """Until they have stopped, as the alarm makes them."""
+    groups = list(map(connection.names.group, stages))
+    running = ""
+
+    def have_stopped() -> bool:
+        nonlocal running
         members = patiently(lambda: connection.cluster.members(groups))
-        running = ", ".join(group for group, count in members.items() if count)
-        if not running:
-            return
-        if time.monotonic() > deadline:
-            raise UserError(
-                f"These groups still have members: {running}. Stop them, and try again."
-            )
-        show(f"Waiting for the services to stop: {running}")
-        time.sleep(_ASK_SECONDS)
+        if running := ", ".join(group for group, count in members.items() if count):
+            show(f"Waiting for the services to stop: {running}")
+        return not running
+
+    if not wait_until(have_stopped, _LEAVE_SECONDS, _ASK_SECONDS):
+        raise UserError(f"These groups still have members: {running}. Stop them, and try again.")
 
 
 def as_topics_are(connection: Connection, settings: Settings) -> Settings:
@@ -84,8 +85,5 @@ def delete_topics(connection: Connection, topics: Iterable[str]) -> None:
             if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
                 cause = cluster.describe(error.args[0])
                 raise UserError(f"Cannot delete the topic {name}: {cause}") from None
-    deadline = time.monotonic() + CHANGE_SECONDS
-    while left := cluster.partition_counts().keys() & doomed:
-        if time.monotonic() > deadline:
-            raise UserError(f"Kafka does not delete the topic {min(left)}.")
-        time.sleep(_ASK_SECONDS)
+    if not wait_until(lambda: cluster.partition_counts().keys().isdisjoint(doomed), CHANGE_SECONDS):
+        raise UserError(f"Kafka does not delete the topics {', '.join(doomed)}.")

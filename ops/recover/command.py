@@ -10,7 +10,8 @@ from spotcrawl.ops.runner import last_run
 from spotcrawl.ops.runner.display import Display
 from spotcrawl.ops.runner.foreground import Stopped, claim_folder, stop_on_signals
 from spotcrawl.ops.seeds import seeding
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings import Settings, Trait, options_with
+from spotcrawl.services.store import packing
 from spotcrawl.services.store.outputs import open_output
 from spotcrawl.streams.errors import RecordsLostError, UserError
 from spotcrawl.topics.records import Seed
@@ -21,10 +22,9 @@ _MAX_RECOVERIES = 2  # in one run
 
 def recover(settings: Settings) -> int:
     from spotcrawl.ops.recover.rebuilding import rebuild  # DuckDB loads slowly
-    from spotcrawl.services.store import seeds as seed_files
 
     output = open_output(settings.output)
-    if not any(map(output.names, (seed_files.FOLDER, "urls"))):
+    if not any(map(output.names, (packing.SEEDS, "urls"))):
         raise UserError(f"There is no crawl's output in {output.location}. Check --dir and --out.")
     _refuse_forgotten_options(settings)
     given = seeding.gather([], settings)
@@ -76,7 +76,7 @@ def recovering(settings: Settings, typed: list[Seed], display: Display, run: Cal
 
 def _refuse_forgotten_options(settings: Settings) -> None:
     """Without them the archived pages would give other links, and the queue would lose some."""
-    if flags := last_run.left_out(settings, ("user_agent", "no_sitemaps", "site_file")):
+    if flags := last_run.left_out(settings, (*options_with(Trait.SHAPES_LINKS), "site_file")):
         raise UserError(
             f"A recovery needs the last run's {' and '.join(flags)}. Give the command with --same."
         )

@@ -2,6 +2,7 @@
 
 from spotcrawl.ops.corpus.tables import Tables, rows_of
 from spotcrawl.services.store.chain import partition_in
+from spotcrawl.services.store.inventory import Inventory
 from spotcrawl.services.web.fingerprint import content_key
 from spotcrawl.topics.keys import partition_of
 
@@ -16,7 +17,7 @@ def partitions_of_output(tables: Tables, preferred: int) -> int:
 
     If there are so few texts that several numbers do, any of those keeps them stored once.
     """
-    files = tables.files("documents")
+    files = Inventory(tables.output, ["documents"]).files
     files = files[:: max(1, len(files) // _FILES)]
     sample = tables.db.sql(f"""
         select text, file_index from {tables.scan("documents", files)}

@@ -8,12 +8,13 @@ from itertools import chain
 from pathlib import Path
 
 from spotcrawl.ops.broker import topic_admin
-from spotcrawl.ops.broker.connection import Connection, connect, patiently
+from spotcrawl.ops.broker.connection import Connection, connect
+from spotcrawl.ops.corpus import repair
 from spotcrawl.ops.corpus.tables import Tables, literal, open_tables
-from spotcrawl.ops.recover import alarm, clearing, pages, seeds, survey
+from spotcrawl.ops.recover import alarm, clearing, seeds, survey
 from spotcrawl.ops.recover.archive import read_archive
 from spotcrawl.ops.recover.partitions import partitions_of_output
-from spotcrawl.ops.recover.sending import Sender, Tally
+from spotcrawl.ops.recover.sending import Recovered, Sender
 from spotcrawl.ops.runner.display import Display
 from spotcrawl.ops.seeds import seeding
 from spotcrawl.ops.seeds.files import read_seeds
@@ -21,6 +22,7 @@ from spotcrawl.ops.terminal.counts import counted
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.store.chain import recovery_note
 from spotcrawl.services.store.outputs.folder import disk_errors
+from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics.records import Seed
 
 
@@ -43,9 +45,9 @@ def rebuild(settings: Settings, given: Iterator[Seed], display: Display) -> list
             _stop_services(connection, display)
             _renew_topics(connection, settings, tables)
             display.show("Sending the known URLs and their links")
-            sender = Sender(connection, tables)
+            sender = Sender(connection.cluster, connection.names, connection.partitions(), tables)
             sender.send_all()
-            sender.tally.unextracted = pages.send_unextracted(connection, settings, tables)
+            sender.send_unextracted(settings)
             seeding.send(connection, seeds.all_seeds(tables.db))
             _declare_whole(connection, tables)
     shutil.rmtree(folder, ignore_errors=True)
@@ -69,6 +71,7 @@ def _read_output(
 ) -> None:
     tables.bound_memory()
     tables.db.execute(f"set temp_directory = {literal(str(folder / 'spill'))}")
+    display.announce(list(repair.write_off(tables.output)))
     archive = read_archive(settings, folder, display.show)
     display.show("Reading the tables")
     seeds.load(tables.db, chain(seeds.stored_seeds(tables.output), given))
@@ -90,9 +93,10 @@ def _renew_topics(connection: Connection, settings: Settings, tables: Tables) ->
     topic_admin.create(connection, replace(settings, partitions=partitions))
 
 
-def _account(tally: Tally) -> list[str]:
+def _account(tally: Recovered) -> list[str]:
     return [
         f"Recovered {counted(tally.whole, 'URL')} with a whole record, and the queue from links. "
         f"To fetch again: {tally.again:,}. To extract from WARC files: {tally.unextracted:,}.",
-        "Blocks are kept. Any pause, throttle or unfinished `recrawl` must be given again.",
+        "Blocks, pauses and throttles are kept. An unfinished `recrawl` must be given again.",
+        *(["The crawl is paused until `spotcrawl resume`."] if tally.is_paused else []),
     ]

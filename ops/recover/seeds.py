@@ -10,8 +10,7 @@ from spotcrawl.ops.corpus.tables import Connection, rows_of
 from spotcrawl.ops.recover.survey import Row
 from spotcrawl.services.frontier.seeds import seed_in
 from spotcrawl.services.store import packing
-from spotcrawl.services.store import seeds as seed_files
-from spotcrawl.services.store.outputs.base import Output, reading
+from spotcrawl.services.store.outputs.base import Output
 from spotcrawl.services.web.scope import prefix_of, prefixes_above
 from spotcrawl.streams.dead_letters import Malformed
 from spotcrawl.topics import codec
@@ -22,12 +21,10 @@ _AT_A_TIME = 50_000
 
 
 def stored_seeds(output: Output) -> Iterator[Seed]:
-    for name in output.names(seed_files.FOLDER):
+    for name in output.names(packing.SEEDS):
         if not name.endswith(packing.SUFFIX):
             continue
-        with reading(output, name) as file:
-            values = seed_files.values_in(file)
-        for value in values:
+        for value in packing.read(output, name, packing.SeedFile).values:
             try:
                 seed = seed_in(value)
             except Malformed:  # it went to the DLQ

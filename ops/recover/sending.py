@@ -1,36 +1,41 @@
 """The records from which the frontier rebuilds its tables, in the order in which it needs them:
 
-1. For each partition, what it has spent of --max-pages; and the blocks.
+1. For each partition, what it has spent of --max-pages; and the operator's commands.
 2. Every known URL, with its outcome if its record is whole. This is the seen-set.
 3. Where those URLs led. What is new among that is the queue.
 """
 
-import re
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
 import msgspec
 from cachetools import LRUCache
 
-from spotcrawl.ops.broker.connection import Connection
-from spotcrawl.ops.corpus.blocks import blocked_in
+from spotcrawl.ops.corpus.blocks import steering_in
 from spotcrawl.ops.corpus.tables import Tables
 from spotcrawl.ops.recover import survey
+from spotcrawl.ops.recover.archive import pages_in
 from spotcrawl.ops.recover.seeds import with_seeds
 from spotcrawl.ops.recover.survey import Row
+from spotcrawl.ops.replay.verdicts import replayed
 from spotcrawl.services.links import following
 from spotcrawl.services.links.discovery import Links
+from spotcrawl.services.settings import Settings
 from spotcrawl.services.web.sitemaps import has_sitemap_name
 from spotcrawl.streams.dead_letters import DeadLetter
+from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of, origin_of, partition_of
+from spotcrawl.topics.names import LARGEST_RECORD, Names
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import (
+    EVERY_DOMAIN,
     MAX_DEPTH,
-    Command,
+    PAGE_HEADER,
     Found,
     Known,
     KnownUrl,
@@ -46,31 +51,36 @@ _URLS_IN_A_RECORD = 200
 _REMEMBERED_LINKS = 500_000
 _UNFLUSHED_BYTES = 16 << 20
 _FLUSH_SECONDS = 120.0
-_TARGET = re.compile(r"(?:to )?(https?://[^ ]+?)(?:; .*)?", re.DOTALL).fullmatch
 
 
 @dataclass
-class Tally:
+class Recovered:
     whole: int = 0
     again: int = 0  # URLs that were requested, and have no whole record
     unextracted: int = 0  # whole records without a row in `documents` or `skipped`
+    is_paused: bool = False
 
 
 class Sender:
-    def __init__(self, connection: Connection, tables: Tables) -> None:
-        self._names = connection.names
-        self._partitions = connection.partitions()
-        self._outbox = Outbox(connection.cluster)
+    def __init__(self, cluster: Cluster, names: Names, partitions: int, tables: Tables) -> None:
+        self._names = names
+        self._partitions = partitions
+        self._outbox = Outbox(cluster)
         self._tables = tables
         self._unflushed = 0
         self._depths: LRUCache[int, int] = LRUCache(_REMEMBERED_LINKS)  # of links that were sent
-        self.tally = Tally()
+        self.tally = Recovered()
 
     def send_all(self) -> None:
         db = self._tables.db
         self._send_charges(survey.rows(db))
-        for domain in sorted(blocked_in(self._tables.output)):
-            self._send(domain, Command("block", domain))
+        for command in steering_in(self._tables.output).commands():
+            if command.domain == EVERY_DOMAIN:
+                self.tally.is_paused = True
+                for number in range(self._partitions):
+                    self._outbox.send(self._names.frontier, None, codec.encode(command), number)
+            else:
+                self._send(command.domain, command)
         for domain, urls in groupby(self._known_urls(survey.rows(db)), key=_domain_of_known):
             while some := list(islice(urls, _URLS_IN_A_RECORD)):
                 self._send(domain, Known(some))
@@ -81,6 +91,22 @@ class Sender:
                 # Not `type=Links`: once compiled, its fields have lost their annotations.
                 self._send_links(row, seed, Links(**msgspec.msgpack.decode(row.links)))
         self._outbox.flush(_FLUSH_SECONDS)
+
+    def send_unextracted(self, settings: Settings) -> None:
+        """Pages that were archived and not yet extracted go to extract from their WARC files."""
+        settings = replace(settings, max_body=LARGEST_RECORD)
+        began = time.time()
+        for file, ids in survey.unextracted(self._tables.db):
+            for response in pages_in(file):
+                if response.record.field("WARC-Record-ID") not in ids:
+                    continue
+                _, page, body = replayed(response, response, settings)
+                if page:
+                    page.replayed_at = began
+                    headers = [(PAGE_HEADER, codec.encode(page))]
+                    self._outbox.send(self._names.pages, response.url, body, headers=headers)
+                    self.tally.unextracted += 1
+            self._outbox.flush(_FLUSH_SECONDS)
 
     def _send_charges(self, rows: Iterable[Row]) -> None:
         charged = Counter(
@@ -111,8 +137,8 @@ class Sender:
         if outcome.is_page:
             known.etag = row.etag
             known.last_modified = row.last_modified
-        if outcome is Outcome.ALIAS and (twin := _TARGET(row.detail)):
-            known.alias_of = origin_of(twin[1])
+        if outcome is Outcome.ALIAS and row.target:
+            known.alias_of = origin_of(row.target)
         if outcome.is_dead:
             letter = DeadLetter("fetch", row.detail, row.time, row.url)
             self._outbox.send(self._names.dlq, row.domain, codec.encode(letter))
@@ -163,13 +189,12 @@ def _is_charged(row: Row) -> bool:
 
 
 def _targets_of(row: Row, seed: Seed) -> Iterator[Found]:
-    """Where a redirect or an alias led. One that was not followed says so, and does not match."""
-    target = _TARGET(row.detail)
-    if not target or row.depth is None:
+    """Where a redirect or an alias led."""
+    if not row.target or row.depth is None:
         return
     if row.outcome == Outcome.ALIAS:
-        yield Found([target[1]], seed, row.depth, row.parent, _role_of(row))
+        yield Found([row.target], seed, row.depth, row.parent, _role_of(row))
     elif row.outcome == Outcome.REDIRECTED:
         if row.depth == 0:
-            seed = msgspec.structs.replace(seed, url=target[1])
-        yield Found([target[1]], seed, row.depth, row.url, _role_of(row), hops=1)
+            seed = msgspec.structs.replace(seed, url=row.target)
+        yield Found([row.target], seed, row.depth, row.url, _role_of(row), hops=1)

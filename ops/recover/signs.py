@@ -2,7 +2,7 @@
 
 from concurrent.futures import Future
 
-from spotcrawl.ops.broker.connection import Connection, patiently
+from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.recover import alarm
 from spotcrawl.ops.runner.foreground import in_thread
 from spotcrawl.services.settings import Settings
@@ -14,6 +14,7 @@ from spotcrawl.services.store.outputs.base import reading
 from spotcrawl.streams.errors import RecordsLostError
 from spotcrawl.streams.kafka.lag import note_of
 from spotcrawl.streams.kafka.partitions import TopicPartition, partitions_of
+from spotcrawl.streams.retrying import patiently
 
 _STUCK_LOOKS = 60  # a broker that was only frozen ends its old transactions well within these
 

@@ -9,7 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from spotcrawl.ops.corpus.fetches import TARGET
+from spotcrawl.ops.corpus.history import IS_MISS
 from spotcrawl.ops.corpus.tables import Connection, Tables, literals, rows_of
+from spotcrawl.services.store.inventory import Inventory
 from spotcrawl.topics.outcomes import Outcome
 
 _MAX_DOUBLINGS = 20  # reach further than the longest path; only a cycle needs the bound
@@ -17,35 +20,36 @@ _PAGE_OUTCOMES = literals(outcome for outcome in Outcome if outcome.is_page)
 
 # `ingest` gives its rows a file as parent. They were never the frontier's.
 _SETTLED = f"""
-    create temp view history as
-    select *, epoch_us(fetched_at) / 1e6 as time from url_history
+    create temp view settlings as
+    select * replace ({TARGET} as target), epoch_us(fetched_at) / 1e6 as time from url_history
     where parent is null or regexp_matches(parent, '^https?://');
 
     create temp table settled as
     select
         row_number() over () as number,
-        url, domain, depth, parent, outcome, detail, time, requested,
+        url, domain, depth, parent, outcome, detail, target, time, requested,
         time - first_time as watched
     from (
         select
             *,
             bool_or(attempts > 0 and outcome <> '{Outcome.PRIVATE_ADDRESS}') over each as requested,
             min(time) over each as first_time
-        from history
+        from settlings
         window each as (partition by url)
         qualify row_number() over (partition by url order by time desc, attempts desc) = 1
     );
 
     -- The page of a URL's latest fetch is later than the row of the fetch before.
     create temp table fetch_before as
-    select url, time from history where outcome = '{Outcome.FETCHED}'
+    select url, time from settlings where outcome = '{Outcome.FETCHED}'
     qualify row_number() over (partition by url order by time desc) = 2;
 """
-_PAGES = """
+_PAGES = f"""
     create temp view extracted as
-    select url, warc_record_id as id, epoch_us(fetched_at) / 1e6 as time, replayed_at from documents
-    union all
-    select url, warc_record_id, epoch_us(fetched_at) / 1e6, replayed_at from skipped;
+    select
+        url, warc_record_id as id, epoch_us(fetched_at) / 1e6 as time, replayed_at,
+        {IS_MISS} as is_miss
+    from fetches where is_extracted;
 
     create temp table last_pages as
     select
@@ -56,8 +60,8 @@ _PAGES = """
         e.id is not null as is_extracted,
         a.id,
         a.file,
-        a.etag,
-        a.last_modified
+        if(e.is_miss, '', a.etag) as etag,
+        if(e.is_miss, '', a.last_modified) as last_modified
     from (select * exclude (links) from archived) a full join extracted e on a.id = e.id
     where a.id is not null or e.replayed_at is null
     qualify 1 = row_number() over (
@@ -81,6 +85,7 @@ _KNOWN = f"""
         coalesce(s.parent, '') as parent,
         s.outcome,
         coalesce(s.detail, '') as detail,
+        s.target,
         coalesce(s.time, 0) as time,
         coalesce(s.requested, true) as requested,
         s.outcome is not null and (
@@ -117,6 +122,7 @@ class Row(NamedTuple):
     parent: str
     outcome: str | None
     detail: str
+    target: str | None
     time: float
     requested: bool
     is_whole: bool
@@ -133,7 +139,7 @@ class Row(NamedTuple):
 def gather(tables: Tables, archive: list[Path]) -> None:
     """The table `given` must hold the seeds."""
     db = tables.db
-    tables.create_views(tables.files())
+    tables.create_views(Inventory(tables.output).files)  # a repair may be unfinished
     files = literals(glob.escape(str(path)) for path in archive)
     db.execute(f"create view archived as from read_parquet({files}, hive_partitioning = false)")
     db.execute(_SETTLED)
@@ -159,14 +165,14 @@ def rows_with_links(db: Connection) -> Iterator[Row]:
     return (Row(*values) for values in rows_of(db.sql(query)))
 
 
-def unextracted(db: Connection) -> Iterator[tuple[str, list[str]]]:
+def unextracted(db: Connection) -> Iterator[tuple[str, set[str]]]:
     """For each WARC file, the IDs of its whole records that have not reached store as text."""
     query = """
         select file, list(id) from last_pages join known using (url)
         where known.is_whole and last_pages.is_whole and not known.is_sitemap and not is_extracted
         group by file order by file
     """
-    return ((file, ids) for file, ids in rows_of(db.sql(query)))
+    return ((file, set(ids)) for file, ids in rows_of(db.sql(query)))
 
 
 def _follow_parents(db: Connection, table: str, among: str, goes_on: str) -> None:

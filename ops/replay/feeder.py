@@ -12,24 +12,27 @@ from functools import partial
 
 from confluent_kafka import KafkaError, KafkaException
 
-from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.replay import progress as progress_file
+from spotcrawl.ops.replay.endings import Endings, output_of
 from spotcrawl.ops.replay.progress import Progress
-from spotcrawl.ops.replay.records import Damage, DamagedError, Record, records_of
+from spotcrawl.ops.replay.records import Damage, DamagedError, Record, records_in
 from spotcrawl.ops.replay.responses import MAX_HEAD_BYTES, Response, response_in
-from spotcrawl.ops.replay.sources import Position, Source, opened
-from spotcrawl.ops.replay.survey import Survey
-from spotcrawl.ops.replay.verdicts import Verdict, verdict_on, verdict_on_foreign
+from spotcrawl.ops.replay.sources import Position, Source
+from spotcrawl.ops.replay.survey import ArchiveIndex
+from spotcrawl.ops.replay.verdicts import Replayed, replayed, replayed_by_rules
 from spotcrawl.ops.terminal.printable import printable
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.status.housekeeping import trim
 from spotcrawl.services.status.progress import Watcher
+from spotcrawl.services.store.outputs import open_output
 from spotcrawl.services.store.warc_records import NOT_EXTRACTED_FIELD, RENDERED
 from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of
-from spotcrawl.topics.records import PAGE_HEADER, Settled
+from spotcrawl.topics.names import Names
+from spotcrawl.topics.records import PAGE_HEADER, Result, Settled
 
 _BATCH_RECORDS = 250
 _BATCH_BYTES = 32 << 20
@@ -47,20 +50,22 @@ class Feeder:
     def __init__(
         self,
         settings: Settings,
-        connection: Connection,
+        cluster: Cluster,
+        names: Names,
         progress: Progress,
         report: Callable[[str], None],
         are_ours: bool,
     ) -> None:
         self._settings = settings
-        self._connection = connection
+        self._cluster = cluster
+        self._names = names
         self._progress = progress
         self._report = report
         self._are_ours = are_ours
         self._limit = settings.max_body + MAX_HEAD_BYTES
-        self._outbox = Outbox(connection.cluster)
-        self._watcher = Watcher(connection.cluster, connection.names)
-        self._survey: Survey | None = None
+        self._outbox = Outbox(cluster)
+        self._watcher = Watcher(cluster, names)
+        self._index: ArchiveIndex | None = None
         self._refusal: KafkaError | None = None
         self._unsaved_records = 0
         self._unsaved_bytes = 0
@@ -77,24 +82,40 @@ class Feeder:
     def _feed(self, sources: list[Source]) -> None:
         progress = self._progress
         if not self._are_ours:
-            self._make_survey(sources)
+            self._endings = Endings()
+            self._send_endings(sources)
+            self._make_index(sources)
         first = progress.files_done(sources)
         before = sum(source.size for source in sources[:first])
         for source in sources[first:]:
             if progress.file != str(source):
                 progress.file = str(source)
                 progress.position = Position()
-            with opened(source, whole=True) as file:
-                for record in records_of(file, self._limit, progress.position):
-                    self.bytes_read = before + record.position.offset
-                    if self._unsaved_records >= self._batch_size() and isinstance(record, Record):
-                        self._save(record.position)
-                    self._handle(source, record)
+            for record in records_in(source, self._limit, progress.position):
+                self.bytes_read = before + record.position.offset
+                if self._unsaved_records >= self._batch_size() and isinstance(record, Record):
+                    self._save(record.position)
+                self._handle(source, record)
             before += source.size
         self.bytes_read = before
-        self._save(Position(sources[-1].size))
+        self._save(Position(sources[-1].size if sources else 0))
 
-    def _make_survey(self, sources: list[Source]) -> None:
+    def _send_endings(self, sources: list[Source]) -> None:
+        own = open_output(self._settings.output).location
+        for location in sorted(set(filter(None, map(output_of, sources)))):
+            if not open_output(location).names("urls"):
+                self._report(
+                    f"{location} has a crawl's WARC files without its tables, so pages that have "
+                    "since been deleted, blocked or opted out cannot be told from the others."
+                )
+            for record in self._endings.read(location):
+                if location != own and not self._progress.file:
+                    topic = (
+                        self._names.urls if isinstance(record, Settled) else self._names.documents
+                    )
+                    self._outbox.send(topic, domain_of(record.url), codec.encode(record))
+
+    def _make_index(self, sources: list[Source]) -> None:
         path = self._settings.state / "ingested.sqlite"
         before = 0
 
@@ -102,10 +123,11 @@ class Feeder:
             self.bytes_read = before + offset
 
         try:
-            self._survey = Survey(path, self._settings.agent_header, self._limit)
+            self._index = ArchiveIndex(path, self._settings.agent_header, self._limit)
             for source in sources:
-                self._survey.add(source, reached)
+                self._index.add(source, reached)
                 before += source.size
+            self._index.gather_originals()
         except sqlite3.Error as error:
             raise UserError(f"Cannot use {path}: {error}. If it is damaged, delete it.") from error
         self.bytes_read = 0
@@ -128,14 +150,16 @@ class Feeder:
             except DamagedError as error:
                 self._damaged(source, record.position, str(error))
                 return
-            verdict = response and self._verdict_on(response)
-            if response and verdict:
-                self._send(source, response, verdict)
+            if response and (found := self._replayed(response)):
+                self._send(source, found)
 
-    def _verdict_on(self, response: Response) -> Verdict | None:
-        if self._survey:
-            return verdict_on_foreign(response, self._survey, self._settings)
-        return verdict_on(response, response, self._settings.max_body)
+    def _replayed(self, response: Response) -> Replayed | None:
+        if self._index is None:
+            return replayed(response, response, self._settings)
+        if self._endings.refuses(response.url):
+            self._progress.refused += 1
+            return None
+        return replayed_by_rules(response, self._index, self._settings)
 
     def _damaged(self, source: Source, position: Position, problem: str) -> None:
         self._progress.damaged += 1
@@ -144,27 +168,22 @@ class Feeder:
             where += f", record {position.number + 1:,}"
         self._report(f"{source}, {where}: a damaged record is skipped: {problem}.")
 
-    def _send(self, source: Source, response: Response, verdict: Verdict) -> None:
+    def _send(self, source: Source, found: Replayed) -> None:
         self._unsaved_records += 1
-        if page := verdict.page:
-            page.agent = self._settings.agent_header
-            page.ignore = self._settings.sites.of(response.url).ignore
+        result, page, body = found
+        if page:
             page.replayed_at = self._progress.began
             self._progress.pages += 1
-            self._unsaved_bytes += len(verdict.body)
+            self._unsaved_bytes += len(body)
             # Keyed by URL, since no site is asked: one site's pages then use every partition.
-            self._outbox.send(
-                self._connection.names.pages,
-                response.url,
-                verdict.body,
-                headers=[(PAGE_HEADER, codec.encode(page))],
-                then=partial(self._delivered, response.url),
-            )
+            headers = [(PAGE_HEADER, codec.encode(page))]
+            then = partial(self._delivered, result.url)
+            self._outbox.send(self._names.pages, result.url, body, headers=headers, then=then)
         if not self._are_ours:
             outcomes = self._progress.outcomes
-            outcomes[verdict.outcome] = outcomes.get(verdict.outcome, 0) + 1
-            settled = _settled(source, response, verdict)
-            self._outbox.send(self._connection.names.urls, settled.domain, codec.encode(settled))
+            outcomes[result.outcome] = outcomes.get(result.outcome, 0) + 1
+            settled = _settled(source, result)
+            self._outbox.send(self._names.urls, settled.domain, codec.encode(settled))
 
     def _delivered(self, url: str, error: KafkaError | None, message: object) -> None:
         if error and error.code() in _TOO_LARGE:
@@ -186,11 +205,9 @@ class Feeder:
 
     def _has_room(self) -> bool:
         """Trims the topics as well, which in a crawl the frontier does."""
-        cluster = self._connection.cluster
-        names = self._connection.names
         with contextlib.suppress(KafkaException, UserError):  # the supervisor tells of an outage
             if time.monotonic() - self._trimmed_at >= _TRIM_SECONDS:
-                trim(cluster, names, retry_tiers=0)
+                trim(self._cluster, self._names, retry_tiers=0)
                 self._trimmed_at = time.monotonic()
             snapshot = self._watcher.look()
             unread = max(snapshot.pages_lag, snapshot.stages["store"].lag)
@@ -198,16 +215,17 @@ class Feeder:
         return False
 
 
-def _settled(source: Source, response: Response, verdict: Verdict) -> Settled:
+def _settled(source: Source, result: Result) -> Settled:
     return Settled(
-        url=response.url,
-        domain=domain_of(response.url),
+        url=result.url,
+        domain=domain_of(result.url),
         depth=0,
-        outcome=verdict.outcome,
-        at=max(response.at, verdict.not_before),  # to remove what an earlier `ingest` stored
+        outcome=result.outcome,
+        at=result.at,
         parent=printable(str(source)),
-        detail=verdict.detail[:_MAX_DETAIL],
-        status=response.status,
+        detail=(f"to {result.location}" if result.location else result.detail)[:_MAX_DETAIL],
+        status=result.status,
         attempts=1,
-        content_type=response.header("content-type")[:_MAX_DETAIL],
+        content_type=result.content_type,
+        target=result.location or "",
     )

@@ -23,6 +23,7 @@ class Progress(msgspec.Struct):
     pages: int = 0
     rendered: int = 0  # pages that were passed over, since their text came from a browser
     damaged: int = 0
+    refused: int = 0  # records of pages that their crawl has since been refused
 
     def files_done(self, sources: list[Source]) -> int:
         names = list(map(str, sources))

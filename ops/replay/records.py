@@ -14,13 +14,14 @@ from typing import Any, BinaryIO, NamedTuple
 
 from warcio.statusandheaders import StatusAndHeadersParser
 
-from spotcrawl.ops.replay.sources import Position
+from spotcrawl.ops.replay.sources import BadPackageError, Position, Source, opened
 
 _GZIP = b"\x1f\x8b\x08"
 _GZIP_WINDOW = 31  # zlib's window bits for a gzip wrapper
 _VERSION_LINE = re.compile(rb"WARC/\d\.\d+\r?\n\Z")
 _CHUNK = 1 << 16
 _MAX_HEADER_BYTES = 1 << 20
+_START = Position()
 _DIGESTS = ("sha1", "sha256", "md5")
 
 
@@ -44,8 +45,18 @@ class DamagedError(Exception):
     pass
 
 
-def records_of(file: BinaryIO, limit: int, start: Position) -> Iterator[Record | Damage]:
+def records_in(source: Source, limit: int, start: Position = _START) -> Iterator[Record | Damage]:
     """From `start` on. Of each block the first `limit` bytes are kept."""
+    try:
+        with opened(source) as file:
+            for each in records_of(file, limit, start):
+                start = each.position
+                yield each
+    except BadPackageError as error:
+        yield Damage(start, f"its package cannot be read from here on ({error})")
+
+
+def records_of(file: BinaryIO, limit: int, start: Position) -> Iterator[Record | Damage]:
     file.seek(0)
     head = file.read(_CHUNK)
     is_plain = head.lstrip().startswith(b"WARC/") or (b"\nWARC/" in head and _GZIP not in head)

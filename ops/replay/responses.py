@@ -2,22 +2,27 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
 from warcio.statusandheaders import StatusAndHeadersParser
 
-from spotcrawl.ops.replay.records import DamagedError, Record
+from spotcrawl.ops.replay.records import DamagedError, Record, records_in
+from spotcrawl.ops.replay.sources import Position, Source
 from spotcrawl.services.web.compression import Ending, Unpacked, unpack
 from spotcrawl.services.web.media import is_binary
+from spotcrawl.services.web.status import read_status
 from spotcrawl.services.web.urls import normalise
+from spotcrawl.topics.outcomes import Outcome
+from spotcrawl.topics.records import Result
 
 # Fetch takes 256 KiB of names and values. Store adds separators, and UTF-8 can double their size.
 MAX_HEAD_BYTES = 1 << 20
 
 _KINDS = ("response", "revisit", "resource")
-_REDIRECTS = (300, 301, 302, 303, 307, 308)
 _LATEST_TIME = 1e10  # that a record can carry
 _STATUS_LINE = re.compile(rb"HTTP/[\d.]+ +(\d{3})\b")
 _END_OF_HEAD = re.compile(rb"\r?\n\r?\n|\Z")
@@ -41,19 +46,14 @@ class Response:
     def is_success(self) -> bool:
         return 200 <= self.status < 300
 
-    @property
-    def redirects_to_itself(self) -> bool:
-        """To set a cookie, say, or to drop a tracking parameter that is not in `url` anyway."""
-        return self.location() == self.url
-
     def header(self, name: str) -> str:
         return ", ".join(value for key, value in self.headers if key.lower() == name)
 
-    def location(self) -> str | None:
-        """Where it redirects to, if it does."""
-        if self.status in _REDIRECTS and self.header("location"):
-            return normalise(self.header("location"), self.url)
-        return None
+    def result(self) -> Result:
+        """As fetch would have it before it reads the body."""
+        result = Result(self.url, 0, Outcome.FAILED, self.at)
+        read_status(result, self.status, self.header, self.at)
+        return result
 
     def body(self, limit: int) -> Unpacked:
         """Without its transfer and content encodings."""
@@ -77,6 +77,14 @@ class Response:
         if unpacked.ending in (Ending.CUT, Ending.CORRUPT) and _is_decoded(payload):
             return unpack(payload, "", limit)
         return unpacked
+
+
+def responses_in(source: Source, limit: int, start: Position) -> Iterator[Response]:
+    """It passes over damage."""
+    for record in records_in(source, limit, start):
+        with suppress(DamagedError):
+            if isinstance(record, Record) and (response := response_in(record)):
+                yield response
 
 
 def response_in(record: Record) -> Response | None:

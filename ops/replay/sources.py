@@ -1,10 +1,12 @@
 """The WARC files that a command is to read: on disk, in a bucket, or inside a WACZ package."""
 
 import io
+import lzma
 import os
 import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
@@ -18,7 +20,22 @@ if TYPE_CHECKING:
 
 _WARC = (".warc", ".warc.gz")
 _PACKAGE = ".wacz"
-_BUCKET_READ_BYTES = 8 << 20  # in one request, of a file that is read to its end
+_MAX_NESTING = 3
+# What zipfile raises for a member that is damaged, encrypted or packed in an unknown way.
+_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    OSError,
+    ValueError,
+)
+_BUCKET_READ_BYTES = 8 << 20  # in one request
+
+
+class BadPackageError(Exception):
+    pass
 
 
 class Source(NamedTuple):
@@ -26,9 +43,10 @@ class Source(NamedTuple):
     size: int
     member: str = ""  # its name within a package
     modified: int = 0  # tells it from an earlier file of the same name and size
+    inner: tuple[str, ...] = ()  # the packages in a package that lead to the member
 
     def __str__(self) -> str:
-        return f"{self.location}/{self.member}" if self.member else self.location
+        return "/".join(filter(None, (self.location, *self.inner, self.member)))
 
 
 class Position(NamedTuple):
@@ -48,25 +66,34 @@ def sources_at(place: str) -> list[Source]:
 
 
 @contextmanager
-def opened(source: Source, whole: bool = False) -> Iterator[BinaryIO]:
-    """`whole` says that it will be read to its end, and not for one record."""
-    with _open_file(source, whole) as file:
-        if not source.member:
+def opened(source: Source) -> Iterator[BinaryIO]:
+    """Raises BadPackageError if the package around it fails, then or later."""
+    with ExitStack() as stack:
+        file = stack.enter_context(_open_file(source))
+        try:
+            for name in filter(None, (*source.inner, source.member)):
+                file = stack.enter_context(_member_of(file, name))
             yield file
-            return
-        package = zipfile.ZipFile(file)
-        with package.open(source.member) as member:
-            if package.getinfo(source.member).compress_type != zipfile.ZIP_STORED:
-                yield cast(BinaryIO, member)
-                return
-            # To seek backwards, zipfile would read the member again from its start.
-            start = file.tell()
+        except _ZIP_ERRORS as error:
+            if not source.member:
+                raise
+            raise BadPackageError(str(error) or "it is cut short") from error
 
-            def read(first: int, end: int) -> bytes:
-                file.seek(start + first)
-                return file.read(end - first)
 
-            yield ranged_file(read, source.size)
+def _member_of(file: BinaryIO, name: str) -> BinaryIO:
+    package = zipfile.ZipFile(file)
+    info = package.getinfo(name)
+    member = package.open(name)
+    if info.compress_type != zipfile.ZIP_STORED:
+        return cast(BinaryIO, member)
+    # To seek backwards, zipfile would read the member again from its start.
+    start = file.tell()
+
+    def read(first: int, end: int) -> bytes:
+        file.seek(start + first)
+        return file.read(end - first)
+
+    return ranged_file(read, info.file_size)
 
 
 def _is_wanted(name: str) -> bool:
@@ -100,27 +127,28 @@ def _in_bucket(place: str) -> list[Source]:
 
 
 def _unpacked(file: Source) -> list[Source]:
-    if not file.location.lower().endswith(_PACKAGE):
+    if not str(file).lower().endswith(_PACKAGE) or len(file.inner) >= _MAX_NESTING:
         return [file]
     try:
-        with _open_file(file) as opened_file:
-            members = zipfile.ZipFile(opened_file).infolist()
-    except zipfile.BadZipFile:  # as when it is cut short: its records may still be found
+        with opened(file) as package:
+            members = zipfile.ZipFile(package).infolist()
+    except (BadPackageError, *_ZIP_ERRORS):  # its records may still be found
         return [file]
+    inner = (*file.inner, file.member) if file.member else ()
     return [
-        file._replace(member=member.filename, size=member.file_size)
-        for member in members
-        if member.filename.lower().endswith(_WARC)
+        source
+        for each in members
+        if _is_wanted(each.filename)
+        for source in _unpacked(
+            file._replace(member=each.filename, size=each.file_size, inner=inner)
+        )
     ]
 
 
-def _open_file(source: Source, whole: bool = False) -> BinaryIO:
+def _open_file(source: Source) -> BinaryIO:
     if source.location.startswith("gs://"):
         name, _, file = source.location.removeprefix("gs://").partition("/")
-        remote = _bucket(name).open(file)
-        if whole:
-            return io.BufferedReader(cast(io.RawIOBase, remote), _BUCKET_READ_BYTES)
-        return remote
+        return io.BufferedReader(cast(io.RawIOBase, _bucket(name).open(file)), _BUCKET_READ_BYTES)
     with disk_errors("read", Path(source.location)):
         return Path(source.location).open("rb")
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from spotcrawl.ops.broker.connection import Connection, connect
 from spotcrawl.ops.commands.service import check_needs
 from spotcrawl.ops.commands.steering import tell_frontier
+from spotcrawl.ops.corpus import tally
 from spotcrawl.ops.dlq.replaying import replay
 from spotcrawl.ops.recover import alarm, signs
 from spotcrawl.ops.recover.command import recovering
 from spotcrawl.ops.replay import progress as replay_progress
-from spotcrawl.ops.runner import baseline, last_run
+from spotcrawl.ops.runner import last_run
 from spotcrawl.ops.runner.display import Display
 from spotcrawl.ops.runner.foreground import (
     Stopped,
@@ -98,6 +99,7 @@ class _Run:
     def until_done(self, seeds: Iterator[Seed], began: float) -> Snapshot:
         try:
             in_thread(lambda: signs.check_before_run(self._connection, self._settings)).result()
+            in_thread(lambda: tally.begin(self._settings)).result()
             self._note_run()
             before = self._supervisor.look()  # which starts the services
             seeded = in_thread(lambda: self._seed(seeds, began, before))
@@ -117,7 +119,6 @@ class _Run:
     def _note_run(self) -> None:
         # Only now, so that whoever sees a forgotten option and stops at once can still use --same.
         last_run.record(self._settings)
-        baseline.note(self._settings)
         if replay_progress.forget(self._settings):  # its pages in Kafka now get this run's options
             self._display.tell("A reextract or ingest is unfinished. Run it again afterwards.")
 

@@ -5,7 +5,6 @@ Only those that were not at their default are kept. A secret is never written do
 """
 
 import json
-import os
 import shlex
 import sys
 from collections.abc import Container, Iterable
@@ -14,21 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from spotcrawl.ops.terminal.printable import printable
-from spotcrawl.services.settings import OPTIONS, Settings, flag_of
+from spotcrawl.services.option_parsers import absolute
+from spotcrawl.services.settings import OPTIONS, Settings, Trait, flag_of, options_with
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.streams.process.files import replace_text
 
-# The options that decide what text a page gives.
-OF_TEXT = [
-    name for name, option in OPTIONS.items() if "extract" in option.used_by and name != "workers"
-]
-# Those and the places: what `reextract` and `ingest` have in common with `crawl`.
-OF_REPLAY = [
-    name
-    for name, option in OPTIONS.items()
-    if name in OF_TEXT or (not option.used_by and name != "dir")
-]
-OF_CRAWL = [name for name in OPTIONS if name != "dir"]
+OF_TEXT = options_with(Trait.SHAPES_TEXT)
+OF_CRAWL = [name for name in OPTIONS if name not in ("dir", *options_with(Trait.ONCE))]
+# What `reextract` and `ingest` have in common with `crawl`.
+OF_REPLAY = [name for name in OF_CRAWL if name in OF_TEXT or not OPTIONS[name].used_by]
 
 _SITE_FILE = "site_file"
 _SITE_TEXTS = "site_texts"
@@ -72,16 +65,18 @@ def as_defaults(settings: Settings) -> Settings:
 def given_for_output(settings: Settings) -> dict[str, Any] | None:
     """Those that were not at their default. None unless --dir's last run wrote this output."""
     last = _load(settings, (*OF_CRAWL, _SITE_FILE))
-    if last is None:
+    if last is None or last.get("out", "") != _value(settings, "out"):
         return None
-    wrote = last.get("out") or _absolute(str(settings.dir))
-    reads = _value(settings, "out") or _absolute(str(settings.dir))
-    return last if wrote == reads else None
+    return last
 
 
-def output(settings: Settings) -> str:
-    """Its --out, or "" if it wrote to --dir."""
-    return str((_load(settings) or {}).get("out", ""))
+def with_its_output(settings: Settings) -> Settings:
+    """A crawl's --out holds until another one is given."""
+    return replace(settings, out=settings.out or (_load(settings) or {}).get("out", ""))
+
+
+def is_recorded(settings: Settings) -> bool:
+    return _load(settings) is not None
 
 
 def left_out(settings: Settings, names: Container[str]) -> list[str]:
@@ -163,20 +158,15 @@ def _value(settings: Settings, name: str) -> Any:
     if OPTIONS[name].parser.may_be_secret:
         return _HIDDEN
     if name == "seeds":
-        return tuple(_absolute(file) for file in value if Path(file).expanduser().is_file())
-    if name == "step":
-        return tuple(_absolute(each) if ".py:" in each else each for each in value)
-    if name in ("out", "kafka_home") and "://" not in value:
-        return _absolute(value)
-    return value
-
-
-def _absolute(path: str) -> str:
-    return os.path.abspath(os.path.expanduser(path))
+        value = tuple(file for file in value if Path(file).expanduser().is_file())
+    if name == "out" and absolute(value) == absolute(str(settings.dir)):
+        return ""  # so that the folder can be moved
+    as_kept = OPTIONS[name].parser.absolute
+    return tuple(map(as_kept, value)) if isinstance(value, tuple) else as_kept(value)
 
 
 def _unordered(name: str, value: Any) -> Any:
-    if isinstance(value, tuple) and name not in ("retry_delays", "step"):
+    if isinstance(value, tuple) and Trait.ORDERED not in OPTIONS[name].traits:
         return set(value)
     return value
 

@@ -1,10 +1,8 @@
 """The last words of `crawl`, `reextract` and `ingest`."""
 
-import shlex
-
-from spotcrawl.ops.corpus.tables import corpus, open_tables
-from spotcrawl.ops.corpus.tally import Tally, tally
-from spotcrawl.ops.runner import baseline
+from spotcrawl.ops.corpus import tally
+from spotcrawl.ops.corpus.tables import corpus
+from spotcrawl.ops.corpus.tally import Tally
 from spotcrawl.ops.status.report import dropped_line, pages_in
 from spotcrawl.ops.terminal.counts import counted, listed
 from spotcrawl.ops.terminal.printable import printable
@@ -27,7 +25,7 @@ _UNAUTHORIZED = """
 def summarise(settings: Settings, snapshot: Snapshot, seconds: float) -> None:
     """Raises UserError, saying why, if nothing could be fetched."""
     outcomes = snapshot.outcomes()
-    found = tally_of_run(settings)
+    found = tally.finish(settings)
     if not pages_in(snapshot) and not found.changes:  # a site that has gone is a result too
         raise UserError("\n".join(["Nothing could be fetched.", *_causes(settings, snapshot)]))
     print_tally(found, pages_in(snapshot), seconds)
@@ -43,19 +41,12 @@ def summarise(settings: Settings, snapshot: Snapshot, seconds: float) -> None:
     print_whereabouts(settings)
 
 
-def tally_of_run(settings: Settings) -> Tally:
-    """Since the last run that came to its end."""
-    with open_tables(settings) as tables:
-        found = tally(tables, baseline.files(settings))
-    baseline.forget(settings)
-    return found
-
-
 def print_tally(found: Tally, pages: int, seconds: float) -> None:
     documents = counted(found.documents, "document")
     print(f"Done in {seconds:,.0f} s: {counted(pages, 'page')}, {documents}.")
     changes = ", ".join(f"{found.changes[name]:,} {word}" for name, word in _CHANGES.items())
-    print(f"This run: {changes}. Live now: {counted(found.live, 'page')}.")
+    live = "" if found.live is None else f" Live now: {counted(found.live, 'page')}."
+    print(f"This run: {changes}.{live}")
     if found.skips:
         print(f"No document from {counted(found.skips.total(), 'page')}:")
         for reason, count in found.skips.most_common():
@@ -63,7 +54,7 @@ def print_tally(found: Tally, pages: int, seconds: float) -> None:
 
 
 def print_whereabouts(settings: Settings) -> None:
-    where = f" --out {shlex.quote(settings.out)}" if settings.out else _dir_flag(settings)
+    where = Settings(dir=settings.dir, out=settings.out).place_flags
     print(printable(f"The text is in {settings.output}/documents, as Parquet. For a look:"))
     print(f'  spotcrawl sql "select url, title from documents limit 10"{where}')
 
@@ -74,12 +65,6 @@ def _print_missing_logins(settings: Settings) -> None:
     if count:
         print(printable(f"HTTP 401 from {counted(count, 'URL')}, such as {example}"))
         print("  A [[site]] rule in --config can give a login.")
-
-
-def _dir_flag(settings: Settings) -> str:
-    if settings.dir == Settings().dir:
-        return ""
-    return f" --dir {shlex.quote(str(settings.dir))}"
 
 
 def _causes(settings: Settings, snapshot: Snapshot) -> list[str]:

@@ -33,7 +33,6 @@ _SPREADSHEET_ERROR = r"(?:N/A|[A-Z/0]+[!?])"  # "#REF!" starts no comment
 _NO_SEED = re.compile(rf"""\s*(?:"?#(?!{_SPREADSHEET_ERROR})|//\s|[\s,;|"\0\x1a-]*$)""").match
 _LAST_COMMENT = re.compile(r"\s#.*")
 _JSON_ARRAY = re.compile(r"""\s*\[\s*(?:["{]|$)""").match
-_ENCODED_LETTER = re.compile(r"xn--|%[89A-F][0-9A-F]").search  # one beyond ASCII, in a URL
 _UNDECODED = "%EF%BF%BD"  # U+FFFD in a URL, which stands for bytes that made no sense
 _EXPECTED = {
     "scope": "prefix, host, domain or web",
@@ -56,28 +55,21 @@ def read_seeds(source: str, report: Callable[[str], None]) -> Iterator[Seed]:
             'If it separates columns, add a header that names one of them "url".'
         )
     settings = _setting_columns(layout, sample, lambda text: report(f"{name}: {text}"))
-    guess_reported = False
     password_reported = False
     for row in _rows(chain(sample, lines), layout):
         try:
             seeds = _seeds_in(row.text, layout, settings)
             if "\ufffd" in row.text and any(_UNDECODED in seed.url for seed in seeds):
-                raise ValueError("its URL has bytes that are not text in the file's encoding")
+                raise ValueError(
+                    "its URL has bytes that are not text in the file's encoding (save it as UTF-8)"
+                )
         except (ValueError, csv.Error) as error:
             report(f"{name}, line {row.number}: {error}; skipped.")
             continue
         if not password_reported and "@" in row.text and carries_password(row.text):
             password_reported = True
             report(f"{name}, line {row.number}: this seed {PASSWORD_ADVICE}.")
-        for seed in seeds:
-            if row.guessed_codec and not guess_reported and _ENCODED_LETTER(seed.url):
-                guess_reported = True
-                report(
-                    f"{name}, line {row.number}: it is not UTF-8. It and any such line below are "
-                    f"read as {row.guessed_codec}, which gives {seed.url} here. "
-                    "If that is wrong, save the file as UTF-8."
-                )
-            yield seed
+        yield from seeds
 
 
 def _setting_columns(
@@ -111,8 +103,7 @@ def _rows(lines: Iterator[Line], layout: Layout) -> Iterator[Line]:
             ahead.extend(islice(lines, MAX_ROW_LINES - len(ahead)))
             for _ in range(_lines_in_first_row([row, *ahead], layout.delimiter) - 1):
                 more = ahead.popleft()
-                guessed_codec = row.guessed_codec or more.guessed_codec
-                row = Line(row.number, f"{row.text} {more.text}", guessed_codec)
+                row = Line(row.number, f"{row.text} {more.text}")
         yield row
 
 

@@ -2,6 +2,8 @@
 
 from spotcrawl.streams.errors import UserError
 
+IS_A_LISTING = "it is a sitemap or a feed, which `crawl` takes as a seed"
+
 
 class NoTextError(UserError):
     """`reason` is a reason of the table `skipped`, or an outcome of the table `urls`."""

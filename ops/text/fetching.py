@@ -1,4 +1,4 @@
-"""Fetches pages one at a time with fetch's own client, under the rules that hold for a seed.
+"""Fetches pages one at a time with fetch's own client, under the rules of a crawl.
 
 Someone is waiting, so nothing is retried, and only a host's second page waits for the delay.
 """
@@ -9,12 +9,14 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from spotcrawl.ops.text.errors import NoTextError
+from msgspec.structs import replace
+
+from spotcrawl.ops.text.errors import IS_A_LISTING, NoTextError
 from spotcrawl.services.fetch.http.attempt import Attempt
 from spotcrawl.services.fetch.http.client import Client
-from spotcrawl.services.frontier.policy.robots import may_follow
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.web.robots import Robots
+from spotcrawl.services.web.site_files import ROBOTS_PATH, SiteFiles, read_site_file
 from spotcrawl.services.web.tdmrep import TDMREP_PATH, Reservations
 from spotcrawl.topics.keys import hostname_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
@@ -32,12 +34,12 @@ class Fetching:
         self._client = client
         self._render = render
         self._tell = tell
-        self._site_files: dict[str, Result] = {}  # by URL
+        self._site_files: dict[str, SiteFiles] = {}  # by origin
         self._opens_at: dict[str, float] = {}  # by host name
 
     async def page_at(self, url: str, hops: int = 0) -> tuple[Page, bytes]:
         """Follows redirects. Raises NoTextError."""
-        task = Task(url, Seed(url), hops=hops)
+        task = Task(url, Seed(url), depth=1, hops=hops)  # as a page that a link leads to
         while task.hops <= MAX_HOPS:
             try:
                 attempt = await self._attempt(task)
@@ -48,7 +50,7 @@ class Fetching:
                     raise
                 raise NoTextError(error.reason, f"at {task.url}: {error.detail}") from None
             target = attempt.result.location
-            task = Task(target, Seed(target), hops=task.hops + 1, cookies=attempt.result.cookies)
+            task = replace(task, url=target, hops=task.hops + 1, cookies=attempt.result.cookies)
         raise NoTextError(Outcome.REDIRECTED, f"more than {MAX_HOPS} times")
 
     async def _attempt(self, task: Task) -> Attempt:
@@ -56,16 +58,11 @@ class Fetching:
             if re.search(pattern, task.url):
                 raise NoTextError(Outcome.EXCLUDED, f"it matches --exclude {pattern}")
         origin = origin_of(task.url)
-        robots = await self._robots_of(origin)
-        if line := robots.forbidding_line(task.url):
-            task.forbidden_by = f"robots.txt {line}"
-            if "robots.txt" not in self._settings.sites.of(task.url).ignore:
-                raise NoTextError(Outcome.ROBOTS_DISALLOWED, task.forbidden_by)
-        if line := robots.reservation(task.url):
-            task.reserved_by = f"{line} (robots.txt)"
-        elif (await self._reservations_of(origin, robots)).reserves(task.url):
-            task.reserved_by = f"tdm-reservation ({TDMREP_PATH})"
-        task.reserved = bool(task.reserved_by)
+        files = self._site_files.get(origin) or await self._read_site_files(origin)
+        ruling = files.ruling_on(task.url, self._settings.sites.of(task.url).ignore)
+        if ruling.refusal:
+            raise NoTextError(Outcome.ROBOTS_DISALLOWED, ruling.refusal)
+        ruling.applied_to(task)
 
         hostname = hostname_of(origin)
         await self._wait_for(hostname)
@@ -75,7 +72,7 @@ class Fetching:
         if attempt.page and attempt.result.detail:
             self._tell(f"{task.url}: {attempt.result.detail}")
         if not attempt.result.location:
-            rest = max(self._delay_at(origin, robots), attempt.result.retry_after)
+            rest = max(self._delay_at(origin, files.robots), attempt.result.retry_after)
             self._opens_at[hostname] = time.monotonic() + rest
         return attempt
 
@@ -92,32 +89,19 @@ class Fetching:
             return delay
         return max(delay, robots.crawl_delay)
 
-    async def _robots_of(self, origin: str) -> Robots:
-        """RFC 9309, 2.3.1: a file that is missing allows all, and one that fails allows nothing."""
-        result = await self._site_file(origin, "/robots.txt")
-        if result.outcome is Outcome.FAILED:
-            raise NoTextError(result.outcome, f"robots.txt could not be read: {result.detail}")
-        if result.outcome in (Outcome.PRIVATE_ADDRESS, Outcome.TLS_ERROR):
-            raise NoTextError(result.outcome, result.detail)
-        return Robots(result.robots, self._settings.user_agent)
+    async def _read_site_files(self, origin: str) -> SiteFiles:
+        async def request(task: Task) -> Result:
+            return (await self._client.get(task, lease=0)).result
 
-    async def _reservations_of(self, origin: str, robots: Robots) -> Reservations:
-        if robots.forbidding_line(origin + TDMREP_PATH):
-            return Reservations("")
-        return Reservations((await self._site_file(origin, TDMREP_PATH)).reservations)
-
-    async def _site_file(self, origin: str, path: str) -> Result:
-        url = origin + path
-        task = Task(url, Seed(url), role="robots", waiting=origin)
-        while url not in self._site_files:
-            result = (await self._client.get(task, lease=0)).result
-            if result.location and may_follow(task.url, task.hops, result.location):
-                task.url = result.location
-                task.hops += 1
-                task.cookies = result.cookies
-            else:
-                self._site_files[url] = result
-        return self._site_files[url]
+        read = await read_site_file(origin, ROBOTS_PATH, request)
+        if read.failure:
+            raise NoTextError(read.failure, f"robots.txt could not be read: {read.detail}")
+        files = SiteFiles(Robots(read.text, self._settings.user_agent))
+        if not files.robots.forbidding_line(origin + TDMREP_PATH):
+            read = await read_site_file(origin, TDMREP_PATH, request)
+            files = SiteFiles(files.robots, Reservations(read.reservations))
+        self._site_files[origin] = files
+        return files
 
 
 @asynccontextmanager
@@ -136,7 +120,7 @@ async def open_fetching(settings: Settings, tell: Callable[[str], None]) -> Asyn
 def _page_in(attempt: Attempt) -> Page:
     result = attempt.result
     if result.is_listing:
-        raise NoTextError(Skip.NO_TEXT, "it is a sitemap or a feed, which `crawl` takes as a seed")
+        raise NoTextError(Skip.NO_TEXT, IS_A_LISTING)
     if attempt.page is None:
         raise NoTextError(result.outcome, result.detail or f"HTTP {result.status}")
     return attempt.page

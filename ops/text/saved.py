@@ -5,12 +5,12 @@ import time
 import uuid
 from pathlib import Path
 
-from spotcrawl.ops.text.errors import NoTextError
+from spotcrawl.ops.text.errors import IS_A_LISTING, NoTextError
+from spotcrawl.services.fetch.http.wanted import Refused, Wanted
 from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.formats import FORMATS, HTML, PLAIN
-from spotcrawl.services.web.media import media_type_of
-from spotcrawl.topics.outcomes import Outcome
+from spotcrawl.services.web.formats import HTML, PLAIN
 from spotcrawl.topics.records import Page, Seed, Task
+from spotcrawl.topics.skips import Skip
 
 STANDARD_INPUT = "-"
 # What a server would call these files. Other formats are told by their first bytes or their name.
@@ -19,13 +19,18 @@ CONTENT_TYPES = {".html": HTML, ".htm": HTML, ".xhtml": HTML, ".txt": PLAIN}
 
 def page_of(body: bytes, url: str, content_type: str, settings: Settings) -> Page:
     """Raises NoTextError where fetch would have refused the body."""
-    if len(body) > settings.max_body:
-        raise NoTextError(Outcome.TOO_LARGE, f"over the {settings.max_body} bytes of --max-body")
-    media_type = media_type_of(content_type, body, url)
-    if media_type not in FORMATS:
-        raise NoTextError(Outcome.UNSUPPORTED_TYPE, media_type)
+    task = Task(url, Seed(url), depth=1)  # as a page that a link leads to
+    wanted = Wanted(task, content_type, settings.max_body)
+    try:
+        wanted.check_headers()
+        wanted.check_whole(body)
+    except Refused as refusal:
+        raise NoTextError(refusal.outcome, refusal.detail) from None
+    if wanted.is_listing:
+        raise NoTextError(Skip.NO_TEXT, IS_A_LISTING)
+    media_type = wanted.media_type
     return Page(
-        task=Task(url, Seed(url)),
+        task=task,
         id=uuid.uuid4().urn,
         fetched_at=time.time(),
         media_type=media_type,

@@ -9,11 +9,14 @@ from spotcrawl.services.extract.language import language_of
 from spotcrawl.services.extract.quality.rules import quality_of
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.web.consent import consent_of
+from spotcrawl.services.web.formats import HTML
 from spotcrawl.services.web.link_header import linked_as
 from spotcrawl.topics.keys import domain_of
+from spotcrawl.topics.outcomes import Verdict
 from spotcrawl.topics.records import Document, Page
 from spotcrawl.topics.skips import Skip, SkippedError
 
+_LONGEST_NOTICE_BYTES = 32 << 10
 _FROM_THE_START = re.compile(r"bytes[ =]0-(\d{1,18})/(\d{1,18})")
 
 
@@ -22,11 +25,18 @@ def document_of(page: Page, value: bytes, settings: Settings) -> Document:
     try:
         return _read(page, value, settings)
     except SkippedError as skipped:
-        return Document.of(page, skipped=skipped.reason, detail=skipped.detail)
+        document = Document.of(page, skipped=skipped.reason, detail=skipped.detail)
+        document.target = skipped.target
+        # A script that fails leaves a blank page, on the server or in the browser.
+        is_blank = skipped.reason is Skip.NO_TEXT and not skipped.target
+        if is_blank and (page.is_scripted or not value.strip()):
+            document.verdict = Verdict.UNKNOWN
+        return document
 
 
 def _read(page: Page, value: bytes, settings: Settings) -> Document:
     if reason := consent_of(page, value).opt_out:
+        _check_for_notice(page, value, settings)
         raise SkippedError(Skip.OPTED_OUT, reason)
     if page.status == HTTPStatus.PARTIAL_CONTENT and not _is_whole(page.header("content-range")):
         raise SkippedError(Skip.PARTIAL, page.header("content-range"))
@@ -46,6 +56,17 @@ def _read(page: Page, value: bytes, settings: Settings) -> Document:
     document.license = document.license or linked_as("license", page)
     document.words, document.quality_flags = quality_of(document.text, document.language)
     return document
+
+
+def _check_for_notice(page: Page, value: bytes, settings: Settings) -> None:
+    """The `noindex` of a bot check or a maintenance notice is not the wish of the page itself."""
+    if page.task.reserved or page.media_type != HTML or len(value) > _LONGEST_NOTICE_BYTES:
+        return
+    try:
+        reader_for(HTML)(page, value, settings)
+    except SkippedError as skipped:
+        if skipped.reason in (Skip.BOT_CHECK, Skip.OUTAGE):
+            raise
 
 
 def _is_whole(content_range: str) -> bool:

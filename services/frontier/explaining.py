@@ -94,10 +94,8 @@ def _would_drop(partition: Partition, url: str, seeds: list[str]) -> list[str]:
         reasons.append(f"a browser would refuse it ({rule})")
     entry = Entry(url, Seed(url), 1, "")
     host = partition.hosts.get(origin_of(url))
-    if host and host.robots_digest and not partition.options.ignores_robots(url):
-        line = partition.robots.rules_of(host).forbidding_line(url)
-        if line:
-            reasons.append(f"it is forbidden by robots.txt {line}")
+    if host and (line := refusals.ruling_on(partition, host, url).refusal):
+        reasons.append(f"it is forbidden by {line}")
     domain = partition.domains.get(domain_of(url))
     found = [refusals.of_options(partition, entry, scope_too=False)]
     if host:

@@ -6,7 +6,7 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings import Settings, Trait, options_with
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import Scope, Seed
 
@@ -15,12 +15,6 @@ REQUESTS_PER_ADDRESS = 4
 # The leases that one partition may have out. Most of them are waiting out a delay.
 _LEASES_A_REQUEST = 4
 _MIN_LEASES = 16
-
-_FILTERS = (
-    *("scope", "include", "exclude", "max_hosts_per_domain", "no_sitemaps"),
-    *("user_agent", "allow_network"),
-)
-_LIMITS = ("max_depth", "max_pages", "max_pages_per_domain", "delay")
 
 
 class CrawlOptions:
@@ -47,8 +41,8 @@ class CrawlOptions:
         # When these change, what was dropped or set aside under the old ones is looked at again.
         # They are written with every step, so thousands of typed hosts go in as a digest.
         typed = xxh3_64_hexdigest(" ".join(settings.allow_hosts).encode())
-        self.filters = json.dumps(_values_of(settings, _FILTERS) | {"allow_hosts": typed})
-        self.limits = json.dumps(_values_of(settings, _LIMITS))
+        self.filters = json.dumps(_values_of(settings, Trait.FILTERS) | {"allow_hosts": typed})
+        self.limits = json.dumps(_values_of(settings, Trait.LIMITS))
 
     def changed_filters(self, before: str) -> set[str]:
         """The names of those that differ from the last run's `filters`."""
@@ -63,9 +57,6 @@ class CrawlOptions:
 
     def rate_at(self, domain: str) -> tuple[int, float] | None:
         return self._site_rates.get(domain, self.rate)
-
-    def ignores_robots(self, url: str) -> bool:
-        return "robots.txt" in self.sites.of(url).ignore
 
     def _default_rates(self) -> dict[str, tuple[int, float] | None]:
         """The default window follows a domain's shortest delay, or it would undo a site's own."""
@@ -82,5 +73,5 @@ class CrawlOptions:
         }
 
 
-def _values_of(settings: Settings, options: tuple[str, ...]) -> dict[str, Any]:
-    return {option: getattr(settings, option) for option in options}
+def _values_of(settings: Settings, trait: Trait) -> dict[str, Any]:
+    return {option: getattr(settings, option) for option in options_with(trait)}

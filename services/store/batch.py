@@ -4,9 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, Protocol
 
-from spotcrawl.services.store.seen import Marks
+from msgspec.structs import asdict
+
+from spotcrawl.services.store import packing, parquet
+from spotcrawl.services.store.columns import URL_COLUMNS
+from spotcrawl.services.store.packing import Marks, SeedFile
+from spotcrawl.topics import codec
+from spotcrawl.topics.outcomes import verdict_of_outcome
+from spotcrawl.topics.records import Settled
 
 FILE_BYTES = 64 << 20  # small enough to upload during a preemption
+_RECORD_BYTES = 150  # what a held record takes in memory besides its value
 
 
 @dataclass
@@ -50,3 +58,59 @@ class Batch(Protocol):
     def keep_from(self, offset: int) -> None: ...
 
     def close(self) -> None: ...
+
+
+class _InMemory:
+    """Small records, held as bytes, which take less memory than objects."""
+
+    def __init__(self) -> None:
+        self._held: list[tuple[int, bytes]] = []
+        self.memory = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.memory >= FILE_BYTES
+
+    def add(self, offset: int, record: Settled | None, body: bytes) -> None:
+        value = codec.encode(record) if record else body
+        self._held.append((offset, value))
+        self.memory += len(value) + _RECORD_BYTES
+
+    def keep_from(self, offset: int) -> None:
+        self._held = [held for held in self._held if held[0] >= offset]
+        self.memory = sum(len(value) + _RECORD_BYTES for _, value in self._held)
+
+    def close(self) -> None:
+        self._held = []
+        self.memory = 0
+
+
+class SeedBatch(_InMemory):
+    def write(self, name: str, end: int) -> tuple[BinaryIO, Contents]:
+        values = [value for _, value in self._held]
+        return packing.packed(SeedFile(packing.VERSION, end, values)), Contents(end)
+
+    def read(self, name: str, file: BinaryIO) -> Contents:
+        return Contents(packing.unpacked(file, SeedFile).end)
+
+
+class UrlBatch(_InMemory):
+    """A row for each time that a URL was settled."""
+
+    def __init__(self, gone_after: float | None) -> None:
+        super().__init__()
+        self._gone_after = gone_after
+
+    def write(self, name: str, end: int) -> tuple[BinaryIO, Contents]:
+        rows = (self._row(codec.settled(value)) for _, value in self._held)
+        return parquet.write(URL_COLUMNS, rows, end), Contents(end)
+
+    def read(self, name: str, file: BinaryIO) -> Contents:
+        return Contents(parquet.end_of(file))
+
+    def _row(self, settled: Settled) -> parquet.Row:
+        row = {name: None if value == "" else value for name, value in asdict(settled).items()}
+        row["fetched_at"] = parquet.moment(settled.at)
+        row["verdict"] = settled.verdict or verdict_of_outcome(settled.outcome, settled.status)
+        row["gone_after"] = self._gone_after
+        return row

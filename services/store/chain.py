@@ -1,10 +1,16 @@
 """The names of a chain of files, in which each is named by the end of the one before it."""
 
+import re
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Self
 
 from spotcrawl.services.store.outputs.base import Output
+
+_NAME = re.compile(
+    r"(?P<kind>\w+)/(?P<partition>\d{4,})/(?P<topic>[0-9a-f]{12})-(?P=partition)-\d{15}"
+    r"(?P<suffix>\.parquet|\.msgpack\.zst|\.warc\.gz)"
+).fullmatch
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,14 @@ class Chain:
     @classmethod
     def of(cls, kind: str, suffix: str, topic_id: str, partition: int) -> Self:
         return cls(kind, suffix, _short(topic_id), partition)
+
+    @classmethod
+    def containing(cls, name: str) -> Self | None:
+        """None for a file that is of no chain."""
+        found = _NAME(name)
+        if not found:
+            return None
+        return cls(found["kind"], found["suffix"], found["topic"], int(found["partition"]))
 
     def beside(self, kind: str, suffix: str) -> Self:
         return replace(self, kind=kind, suffix=suffix)

@@ -1,12 +1,8 @@
-"""The tables of the output. A column is a field of `Document`, `SkippedRow` or `UrlRow`.
+"""The tables of the output. A column that is added is null in the files written before."""
 
-A column may be added, at the end. It is null in the files that were written before.
-"""
-
-from datetime import datetime
 from enum import Enum
 
-from msgspec import Struct, inspect
+from msgspec import inspect
 
 from spotcrawl.topics.records import Document
 
@@ -23,70 +19,65 @@ class ColumnType(Enum):
 
 Columns = dict[str, ColumnType]
 
-# Users may rely on this order, so later columns come after these.
-_FIRST_OF_DOCUMENTS = (
-    *("id", "url", "text", "title", "language", "published", "fetched_at", "content_hash"),
-    *("near_duplicate_of", "warc_record_id"),
-)
 _TYPES = {
     inspect.StrType: ColumnType.TEXT,
     inspect.ListType: ColumnType.TEXTS,
     inspect.IntType: ColumnType.INTEGER,
     inspect.FloatType: ColumnType.REAL,
-    inspect.DateTimeType: ColumnType.TIME,
 }
 
 
-class SkippedRow(Struct, gc=False):
-    """The files of `ledger/` hold these too, by the names of their fields."""
-
-    url: str
-    reason: str
-    detail: str | None
-    duplicate_of: str | None
-    fetched_at: datetime
-    warc_record_id: str
-    canonical_url: str | None = None
-    replayed_at: datetime | None = None
-
-
-class UrlRow(Struct, gc=False):
-    url: str
-    domain: str
-    depth: int
-    parent: str | None
-    outcome: str
-    detail: str | None
-    status: int | None
-    attempts: int
-    content_type: str | None
-    fetched_at: datetime
-
-
-def _columns_of(row: type[Struct], without: tuple[str, ...] = ()) -> Columns:
-    described = inspect.type_info(row)
+def _fields_of_a_document() -> Columns:
+    described = inspect.type_info(Document)
     assert isinstance(described, inspect.StructType)
     columns = {}
     for field in described.fields:
-        kind = field.type
-        if isinstance(kind, inspect.UnionType):  # with None
-            kind = kind.types[0]
-        if field.name not in without:
-            columns[field.name] = _TYPES[type(kind)]
-    return columns
+        if field.name == "skipped":
+            break
+        kind = field.type.types[0] if isinstance(field.type, inspect.UnionType) else field.type
+        columns[field.name] = _TYPES[type(kind)]
+    return columns | _of(ColumnType.TIME, "fetched_at replayed_at")
 
 
-def _document_columns() -> Columns:
-    """Every field of `Document` that describes a text, and what store knows of that text."""
-    columns = _columns_of(Document, without=("v", "skipped", "detail"))
-    columns |= dict.fromkeys(("fetched_at", "replayed_at"), ColumnType.TIME)
-    columns |= dict.fromkeys(("id", "content_hash", "near_duplicate_of"), ColumnType.TEXT)
-    return {name: columns[name] for name in (*_FIRST_OF_DOCUMENTS, *columns)}
+def _of(kind: ColumnType, names: str) -> Columns:
+    return dict.fromkeys(names.split(), kind)
 
 
-DOCUMENT_COLUMNS = _document_columns()
-SKIPPED_COLUMNS = _columns_of(SkippedRow)
-URL_COLUMNS = _columns_of(UrlRow)
+DOCUMENT_COLUMNS = {
+    "id": ColumnType.TEXT,
+    **_fields_of_a_document(),
+    **_of(ColumnType.TEXT, "content_hash near_duplicate_of"),
+}
+
+# These stay as they were when the text was first stored.
+_OF_THE_TEXT = "id text words confidence content_hash near_duplicate_of"
+_OF_THE_FETCH = "url domain canonical_url fetched_at replayed_at warc_record_id"
+# What a page says beside its text. Each fetch records these anew.
+PAGE_COLUMNS = {
+    name: kind
+    for name, kind in DOCUMENT_COLUMNS.items()
+    if name not in f"{_OF_THE_TEXT} {_OF_THE_FETCH}".split()
+}
+_VERDICT_COLUMNS = {**_of(ColumnType.TEXT, "verdict target"), "gone_after": ColumnType.REAL}
+
+SKIPPED_COLUMNS = {
+    **_of(ColumnType.TEXT, "url reason detail duplicate_of"),
+    "fetched_at": ColumnType.TIME,
+    **_of(ColumnType.TEXT, "warc_record_id canonical_url"),
+    "replayed_at": ColumnType.TIME,
+    **_VERDICT_COLUMNS,
+    **PAGE_COLUMNS,
+}
+URL_COLUMNS = {
+    **_of(ColumnType.TEXT, "url domain"),
+    "depth": ColumnType.INTEGER,
+    **_of(ColumnType.TEXT, "parent outcome detail"),
+    **_of(ColumnType.INTEGER, "status attempts"),
+    "content_type": ColumnType.TEXT,
+    "fetched_at": ColumnType.TIME,
+    **_VERDICT_COLUMNS,
+}
+
 # In the order in which a reader must list their files. With `skipped` before `documents`, each id
 # that it names is there, even during a crawl.
 TABLES = {"urls": URL_COLUMNS, "skipped": SKIPPED_COLUMNS, "documents": DOCUMENT_COLUMNS}

@@ -10,7 +10,7 @@ import msgspec
 from spotcrawl.streams.state.table import Table
 
 _KEY = b"#"
-_UNKNOWN = "unknown"  # also where the first release's ledger does not say
+_UNKNOWN = "unknown"  # also where the ledger does not say
 _OTHER = "other"
 _MAX_LABELS = 300  # a step can give a document any language
 _MAX_LABEL_LENGTH = 20
@@ -38,7 +38,7 @@ def add(table: Table, is_document: bool, label: str) -> None:
 
 
 def are_kept(table: Table) -> bool:
-    """Not in a table that the first release made."""
+    """A table without them is rebuilt."""
     return table.get(_KEY) is not None
 
 

@@ -12,59 +12,51 @@ those records meanwhile, the marks are taken from the documents themselves.
 """
 
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import msgspec
 from msgspec.structs import asdict
 
-from spotcrawl.services.store import parquet, seen
+from spotcrawl.services.store import packing, parquet, seen
 from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents
 from spotcrawl.services.store.chain import Chain
-from spotcrawl.services.store.columns import DOCUMENT_COLUMNS, SKIPPED_COLUMNS, SkippedRow
+from spotcrawl.services.store.columns import DOCUMENT_COLUMNS, SKIPPED_COLUMNS
 from spotcrawl.services.store.outputs.base import Output, reading
-from spotcrawl.services.store.packing import SUFFIX, packed, unpacked
+from spotcrawl.services.store.packing import LedgerFile, Marks, packed, unpacked
 from spotcrawl.services.store.spool import Span, Spool
 from spotcrawl.services.web.fingerprint import ID_BYTES
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.state.table import Table
 from spotcrawl.topics import codec
 from spotcrawl.topics.records import Document
+from spotcrawl.topics.skips import verdict_of_skip
 
-VERSION = 1
 _RECORD_BYTES = 2000  # what a held record takes in memory, with its pending writes to the table
 _ROWS_AT_ONCE = 8  # a text can have megabytes
 _TEXT_BYTES = 3 * FILE_BYTES  # zstd packs text to about a third
 
 
-class _LedgerFile(msgspec.Struct):
-    """A file of `ledger/`."""
-
-    v: int
-    end: int
-    marks: list[seen.Marks]
-    skipped: list[SkippedRow]
-
-
 class _Held(NamedTuple):
     offset: int
     span: Span  # of its Document
-    verdict: seen.Verdict
+    novelty: seen.Novelty
     row_bytes: int  # of its skipped row, which is in memory while the file is written
 
 
 class DocumentBatch:
     """The records that it holds wait on disk, and their marks in the table as pending writes."""
 
-    def __init__(self, table: Table, output: Output, documents: Chain, spool: Path) -> None:
+    def __init__(
+        self, table: Table, output: Output, documents: Chain, spool: Path, gone_after: float | None
+    ) -> None:
+        self._gone_after = gone_after
         self._table = table
         self._output = output
         self._documents = documents
         self._documents_end: int | None = None
         self._spool = Spool(spool)
         self._held: list[_Held] = []
-        self._judged: tuple[Document, seen.Verdict | None] | None = None
+        self._judged: tuple[Document, seen.Novelty | None] | None = None
         self._size = 0
         self.memory = 0
 
@@ -72,38 +64,34 @@ class DocumentBatch:
     def is_full(self) -> bool:
         return self._size >= _TEXT_BYTES
 
-    def judge(self, document: Document) -> seen.Verdict | None:
+    def judge(self, document: Document) -> seen.Novelty | None:
         """Keeps the answer, so that asking before `add` costs nothing."""
         if self._judged is None or self._judged[0] is not document:
             self._judged = document, seen.judge(self._table, document)
         return self._judged[1]
 
     def add(self, offset: int, record: Document, body: bytes = b"") -> None:
-        verdict = self.judge(record)
+        novelty = self.judge(record)
         self._judged = None
-        if verdict:
+        if novelty:
             span = self._spool.append(codec.encode(record))
-            row_bytes = len(record.url) + len(record.detail) + len(record.canonical_url or "")
-            self._hold(_Held(offset, span, verdict, row_bytes))
+            values = (record.url, record.detail, record.canonical_url, record.title, record.extra)
+            row_bytes = sum(map(len, filter(None, values)))
+            self._hold(_Held(offset, span, novelty, row_bytes))
 
     def write(self, name: str, end: int) -> tuple[BinaryIO, Contents]:
         self._write_documents()
-        marks = [held.verdict.marks for held in self._held]
+        marks = [held.novelty.marks for held in self._held]
         skipped = [
-            _skipped(self._document(held), held.verdict)
+            _skipped(self._document(held), held.novelty, self._gone_after)
             for held in self._held
-            if held.verdict.skipped
+            if held.novelty.skipped
         ]
-        ledger_file = _LedgerFile(VERSION, end, marks, skipped)
+        ledger_file = LedgerFile(packing.VERSION, end, marks, skipped)
         return packed(ledger_file), _contents(name, ledger_file)
 
     def read(self, name: str, file: BinaryIO) -> Contents:
-        ledger_file = unpacked(file, _LedgerFile)
-        if ledger_file.v != VERSION:
-            raise ValueError(
-                f"its format is version {ledger_file.v}, and this program knows {VERSION}"
-            )
-        return _contents(name, ledger_file)
+        return _contents(name, unpacked(file, LedgerFile))
 
     def keep_from(self, offset: int) -> None:
         """Judges the rest again, for the table has changed."""
@@ -111,8 +99,8 @@ class DocumentBatch:
         self._forget()
         try:
             for held in rest:
-                if verdict := seen.judge(self._table, self._document(held)):
-                    self._hold(held._replace(verdict=verdict))
+                if novelty := seen.judge(self._table, self._document(held)):
+                    self._hold(held._replace(novelty=novelty))
         except OSError as error:  # a retry would lack the rest, which a restart reads from Kafka
             raise UserError(f"Cannot read back what store holds: {error}") from error
         if not self._held:
@@ -129,7 +117,7 @@ class DocumentBatch:
         self.memory = 0
 
     def _hold(self, held: _Held) -> None:
-        seen.remember(self._table, held.verdict.marks)
+        seen.remember(self._table, held.novelty.marks)
         self._held.append(held)
         self._size += held.span.length
         self.memory += _RECORD_BYTES + held.row_bytes
@@ -141,11 +129,11 @@ class DocumentBatch:
         if self._documents_end is None:
             files = self._documents.files(self._output)
             self._documents_end = self._end_of(files[-1]) if files else 0
-        documents = [held for held in self._held if not held.verdict.skipped]
+        documents = [held for held in self._held if not held.novelty.skipped]
         while unwritten := [held for held in documents if held.offset >= self._documents_end]:
             name = self._documents.name(self._documents_end)
             end = unwritten[-1].offset + 1
-            rows = (_row(self._document(held), held.verdict) for held in unwritten)
+            rows = (_row(self._document(held), held.novelty) for held in unwritten)
             created = self._output.create(name, parquet.write(DOCUMENT_COLUMNS, rows, end))
             self._documents_end = end if created else self._end_of(name)
 
@@ -154,51 +142,43 @@ class DocumentBatch:
             return parquet.end_of(file)
 
 
-def marks_in(file: BinaryIO, after: int) -> Iterator[seen.Marks]:
-    """Of a file of `documents/`, unless a ledger that ends at `after` has them."""
-    from pyarrow.parquet import ParquetFile
-
-    if parquet.end_of(file) <= after:
-        return
-    columns = ["url", "text", "near_duplicate_of", "language"]
-    for batch in ParquetFile(file).iter_batches(_ROWS_AT_ONCE, columns=columns, use_threads=False):
-        for row in batch.to_pylist():
-            is_original = not row["near_duplicate_of"]
-            yield seen.marks_of_stored(row["url"], row["text"], is_original, row["language"] or "")
+def marks_in(file: BinaryIO) -> Iterator[Marks]:
+    """Of a file of `documents/`."""
+    for row in parquet.rows_in(
+        file, ["url", "text", "near_duplicate_of", "language"], _ROWS_AT_ONCE
+    ):
+        is_original = not row["near_duplicate_of"]
+        yield seen.marks_of_stored(row["url"], row["text"], is_original, row["language"] or "")
 
 
-def _contents(name: str, ledger_file: _LedgerFile) -> Contents:
-    skipped = Companion(
-        f"skipped/{name.partition('/')[2].removesuffix(SUFFIX)}.parquet",
-        lambda: parquet.write(SKIPPED_COLUMNS, map(asdict, ledger_file.skipped), ledger_file.end),
-    )
+def _contents(name: str, ledger_file: LedgerFile) -> Contents:
+    skipped = Companion(packing.companion_of(name), ledger_file.companion)
     return Contents(ledger_file.end, ledger_file.marks, skipped if ledger_file.skipped else None)
 
 
-def _row(document: Document, verdict: seen.Verdict) -> dict[str, object]:
-    row = asdict(document)
-    row["id"] = verdict.marks.id.hex()
-    row["fetched_at"] = parquet.moment(document.fetched_at)
-    row["replayed_at"] = _replayed_at(document)
-    row["content_hash"] = verdict.content_hash.hex()
-    row["near_duplicate_of"] = verdict.near_duplicate_of and verdict.near_duplicate_of.hex()
+def _row(document: Document, novelty: seen.Novelty) -> dict[str, object]:
+    row = _fields_of(document)
+    row["id"] = novelty.marks.id.hex()
+    row["content_hash"] = novelty.content_hash.hex()
+    row["near_duplicate_of"] = novelty.near_duplicate_of and novelty.near_duplicate_of.hex()
     return {name: row[name] for name in DOCUMENT_COLUMNS}
 
 
-def _skipped(document: Document, verdict: seen.Verdict) -> SkippedRow:
-    return SkippedRow(
-        url=document.url,
-        reason=verdict.skipped,
-        detail=document.detail or None,
-        duplicate_of=verdict.content_hash[:ID_BYTES].hex() or None,
-        fetched_at=parquet.moment(document.fetched_at),
-        warc_record_id=document.warc_record_id,
-        canonical_url=document.canonical_url,
-        replayed_at=_replayed_at(document),
-    )
+def _skipped(
+    document: Document, novelty: seen.Novelty, gone_after: float | None
+) -> dict[str, object]:
+    row = _fields_of(document)
+    row["reason"] = novelty.skipped
+    row["detail"] = document.detail or None
+    row["duplicate_of"] = novelty.content_hash[:ID_BYTES].hex() or None
+    row["verdict"] = document.verdict or verdict_of_skip(novelty.skipped)
+    row["gone_after"] = gone_after
+    return {name: row[name] for name in SKIPPED_COLUMNS if row[name] is not None}
 
 
-def _replayed_at(document: Document) -> datetime | None:
-    if document.replayed_at is None:
-        return None
-    return parquet.moment(document.replayed_at)
+def _fields_of(document: Document) -> dict[str, object]:
+    row = asdict(document)
+    row["fetched_at"] = parquet.moment(document.fetched_at)
+    if document.replayed_at is not None:
+        row["replayed_at"] = parquet.moment(document.replayed_at)
+    return row

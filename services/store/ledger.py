@@ -9,19 +9,21 @@ Invariants:
    earlier topic left. The marks of held records are only pending.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import deque
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from spotcrawl.services.store import counts, documents, packing, seeds, seen, warc
-from spotcrawl.services.store.batch import Batch
+from spotcrawl.services.store import counts, documents, mending, packing, parquet, seen, warc
+from spotcrawl.services.store.batch import Batch, SeedBatch, UrlBatch
 from spotcrawl.services.store.chain import Chain, start_in, topic_in
 from spotcrawl.services.store.downloads import AHEAD, Downloads
-from spotcrawl.services.store.outputs.base import Output, reading
+from spotcrawl.services.store.inventory import write_offs
+from spotcrawl.services.store.outputs.base import DamagedFileError, Output, reading
 from spotcrawl.services.store.outputs.folder import disk_errors
-from spotcrawl.services.store.urls import UrlBatch
+from spotcrawl.services.store.packing import WriteOff
 from spotcrawl.streams.state.rocks import RocksTable
 from spotcrawl.topics.records import Document, Page, Settled
 
@@ -45,6 +47,7 @@ class Ledger:
         table: RocksTable,
         spool: Path,
         downloads: Downloads | None = None,
+        gone_after: float | None = None,
     ) -> None:
         self._downloads = downloads
         self._output = output
@@ -53,17 +56,18 @@ class Ledger:
         self._batch: Batch
         self._chain = Chain.of(kind, ".parquet", topic_id, partition)
         if kind == "documents":
-            self._batch = documents.DocumentBatch(table, output, self._chain, spool)
+            self._batch = documents.DocumentBatch(table, output, self._chain, spool, gone_after)
             self._chain = self._chain.beside("ledger", packing.SUFFIX)
         elif kind == "warc":
             self._batch = warc.WarcBatch(spool)
             self._chain = self._chain.beside("warc", warc.SUFFIX)
         elif kind == "seeds":
-            self._batch = seeds.SeedBatch()
-            self._chain = self._chain.beside(seeds.FOLDER, packing.SUFFIX)
+            self._batch = SeedBatch()
+            self._chain = self._chain.beside(packing.SEEDS, packing.SUFFIX)
         else:
-            self._batch = UrlBatch()
-        self._source = f"{output.location}/{self._chain.name(0)}"
+            self._batch = UrlBatch(gone_after)
+        self._source = ""  # what the table is built from
+        self._lost: list[WriteOff] = []
         self._unread: deque[str] | None = None
         self._offsets: list[int] = []  # of the records held
         self._end = 0  # of the chain
@@ -91,17 +95,15 @@ class Ledger:
 
     def catch_up(self, committed: int) -> bool:
         """Adopts some of the files of earlier owners. Call it until it returns True."""
-        with disk_errors("write to", self._spool.parent):
-            if self._unread is None:
-                self._unread = deque(self._files_to_adopt())
-            for _ in range(min(FILES_A_CALL, len(self._unread))):
-                if self._table and self._was_missed(before=self._unread[0]):
-                    self._unread.appendleft(self._chain.name(self._end))
-                if self._is_awaited(self._unread):
-                    break
-                self._adopt(self._unread[0], is_last=self._unread[0] in self._last_files)
-                self._unread.popleft()
-        if self._unread:
+        try:
+            with disk_errors("write to", self._spool.parent):
+                self._adopt_some(committed)
+        except DamagedFileError as error:
+            if not self._table or not _is_of_marks(error.name):
+                raise
+            self._output.set_aside(error.name)  # and the gap is mended
+            self._unread = None
+        if self._unread is None or self._unread:
             return False
         # Records that the group has committed beyond the chain's end are in an earlier --out.
         if not self._offsets:
@@ -111,8 +113,8 @@ class Ledger:
     def is_new(self, document: Document) -> bool:
         """Whether it has a text that is neither a copy nor a near copy. Ask before `add`."""
         assert isinstance(self._batch, documents.DocumentBatch)
-        verdict = self._batch.judge(document)
-        return verdict is not None and verdict.is_original
+        novelty = self._batch.judge(document)
+        return novelty is not None and novelty.is_original
 
     def add(self, offset: int, record: Document | Settled | Page | None, body: bytes = b"") -> None:
         assert self._unread is not None and not self._unread, "catch_up comes first"
@@ -147,6 +149,21 @@ class Ledger:
         if self._table:
             self._table.rollback()
 
+    def _adopt_some(self, committed: int) -> None:
+        if self._unread is None:
+            self._unread = deque(self._files_to_adopt())
+        unread = self._unread
+        for _ in range(min(FILES_A_CALL, len(unread))):
+            if self._table and _is_of_marks(unread[0]):
+                self._mend_before(unread)
+            if self._is_awaited(unread):
+                break
+            self._adopt(unread[0], is_last=unread[0] in self._last_files)
+            unread.popleft()
+        may_lack_last = self._table and not unread and committed > self._end
+        if may_lack_last and mending.mend(self._output, self._chain, self._end, committed, True):
+            unread.append(self._chain.name(self._end))
+
     def _files_to_adopt(self) -> list[str]:
         chains = self._chain.files_by_topic(self._output)
         self._last_files = {names[-1] for names in chains.values()}
@@ -156,6 +173,8 @@ class Ledger:
         if not self._table:
             return chain[-1:]
         self._table.rollback()
+        self._lost = write_offs(self._output, f"documents/{self._chain.partition:04}")
+        self._source = f"{self._output.location}/{self._chain.name(0)}" + "+" * len(self._lost)
         checkpoint = self._table.checkpoint()
         is_usable = checkpoint.source == self._source and counts.are_kept(self._table)
         if is_usable and self._has_file_ending_at(checkpoint.offset, chain):
@@ -163,13 +182,19 @@ class Ledger:
             self.position = checkpoint.offset
             return chain[bisect_left(chain, self._chain.name(checkpoint.offset)) :]
         self._table.wipe()
+        self._end = 0
+        self._earlier_ends = {}
         # Texts that an earlier topic left here are not stored again, unless they have been removed.
         kept = self._chain.beside("documents", ".parquet").files_by_topic(self._output)
         kept.pop(self._chain.topic, None)
         earlier = []
-        for topic, texts in kept.items():
+        for topic in kept:
             ledger = chains.get(topic, [])
-            earlier += ledger + _perhaps_beyond(ledger, texts)
+            last_start = start_in(ledger[-1]) if ledger else 0
+            earlier += ledger
+            earlier += mending.texts_beyond(
+                self._output, replace(self._chain, topic=topic), last_start
+            )
         return earlier + chain
 
     def _is_awaited(self, unread: deque[str]) -> bool:
@@ -187,10 +212,18 @@ class Ledger:
         with reading(self._output, chain[before - 1]) as file:
             return self._batch.read(chain[before - 1], file).end == offset
 
-    def _was_missed(self, before: str) -> bool:
-        """A listing that races with a writer can lack a file, and yet show the one after it."""
-        due = self._chain.name(self._end)
-        return self._chain.holds(before) and due < before and self._output.exists(due)
+    def _mend_before(self, unread: deque[str]) -> None:
+        """A file may be lost, or only missing from a listing that raced with its writer."""
+        chain = replace(self._chain, topic=topic_in(unread[0]))
+        end = self._end if chain == self._chain else self._earlier_ends.get(chain.topic, 0)
+        if end < start_in(unread[0]):
+            mending.mend(self._output, chain, end, start_in(unread[0]))
+            unread.appendleft(chain.name(end))
+
+    def _ids_lost_from(self, name: str) -> set[bytes]:
+        """Not from a later file, which has the marks of the texts that a repair stored again."""
+        lost = [each for each in self._lost if topic_in(each.name) == topic_in(name)]
+        return {text_id for each in lost if start_in(name) < each.end for text_id in each.ids}
 
     def _adopt(self, name: str, is_last: bool) -> None:
         if self._table and not _is_of_marks(name):
@@ -204,8 +237,10 @@ class Ledger:
                 self._output.create(companion.name, companion.make())
         if self._table:
             self._table.rollback()
+            lost = self._ids_lost_from(name)
             for marks in contents.marks:
-                seen.remember(self._table, marks)
+                if marks.id not in lost:
+                    seen.remember(self._table, marks)
         if self._chain.holds(name):
             self._commit(contents.end)
         else:
@@ -216,8 +251,9 @@ class Ledger:
         """An earlier topic may have ended between a file of documents and that of their marks."""
         table.rollback()
         with reading(self._output, name) as file:
-            for marks in documents.marks_in(file, self._earlier_ends.get(topic_in(name), 0)):
-                seen.remember(table, marks)
+            if parquet.end_of(file) > self._earlier_ends.get(topic_in(name), 0):
+                for marks in documents.marks_in(file):
+                    seen.remember(table, marks)
         self._commit(0)
 
     def _commit(self, end: int) -> None:
@@ -231,9 +267,3 @@ class Ledger:
 
 def _is_of_marks(name: str) -> bool:
     return name.endswith(packing.SUFFIX)
-
-
-def _perhaps_beyond(ledger: list[str], texts: list[str]) -> list[str]:
-    """The files of documents that may end after the last of these files of marks."""
-    last_start = start_in(ledger[-1]) if ledger else 0
-    return texts[max(0, bisect_right(texts, last_start, key=start_in) - 1) :]

@@ -13,23 +13,16 @@ from hashlib import blake2b
 from msgspec import Struct
 
 from spotcrawl.services.store import counts
+from spotcrawl.services.store.packing import Marks
 from spotcrawl.services.web import fingerprint
 from spotcrawl.streams.state.table import Table
 from spotcrawl.topics.records import Document
 from spotcrawl.topics.skips import Skip
 
 
-class Marks(Struct, array_like=True, omit_defaults=True, gc=False):
-    """What one record adds to the seen-set. `ledger/` keeps these, so a rebuild reads no text."""
+class Novelty(Struct, gc=False):
+    """Whether a record's text is new, a near copy or a copy."""
 
-    record: bytes
-    id: bytes = b""  # only if it gave a document
-    url: bytes = b""
-    sketch: bytes = b""  # only if that is an original
-    label: str = ""  # for the counts: the document's language, or why there is no document
-
-
-class Verdict(Struct, gc=False):
     marks: Marks
     skipped: str = ""  # why it gives no document
     content_hash: bytes = b""
@@ -40,7 +33,7 @@ class Verdict(Struct, gc=False):
         return bool(self.marks.sketch)
 
 
-def judge(table: Table, document: Document) -> Verdict | None:
+def judge(table: Table, document: Document) -> Novelty | None:
     """None if this is a second delivery of a record."""
     skipped = document.skipped
     if not skipped and not document.text:
@@ -54,17 +47,17 @@ def judge(table: Table, document: Document) -> Verdict | None:
     if table.get(b"r" + record) is not None:
         return None
     if skipped:
-        return Verdict(Marks(record, label=skipped), skipped)
+        return Novelty(Marks(record, label=skipped), skipped)
 
     text_id = content_hash[: fingerprint.ID_BYTES]
     url = _hash(document.url, 8)
     if first_url := table.get(b"t" + text_id):
         reason = Skip.UNCHANGED if first_url == url else Skip.DUPLICATE
-        return Verdict(Marks(record, label=reason), reason, content_hash)
+        return Novelty(Marks(record, label=reason), reason, content_hash)
     sketch = fingerprint.sketch_of(document.text)
     original = _nearest(table, sketch)
     marks = Marks(record, text_id, url, b"" if original else sketch, document.language or "")
-    return Verdict(marks, "", content_hash, original)
+    return Novelty(marks, "", content_hash, original)
 
 
 def marks_of_stored(url: str, text: str, is_original: bool, language: str = "") -> Marks:

@@ -15,7 +15,6 @@ from confluent_kafka import KafkaException
 
 from spotcrawl.services.context import Context
 from spotcrawl.services.signals import SignalBatch
-from spotcrawl.services.store import seeds
 from spotcrawl.services.store.chain import recovery_note
 from spotcrawl.services.store.downloads import Downloads
 from spotcrawl.services.store.flushing import seconds_to_hold
@@ -35,6 +34,7 @@ from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import Document
 
 MEMORY_BYTES = 128 << 20  # of all records that are held
+_SEED_SECONDS = 5.0  # for which a seed is held, since nothing else in the output leads to it
 _AGAIN_SECONDS = 2.0
 _LINGER_SECONDS = 0.05
 _CATCH_UP_SECONDS = 0.1  # of a step; the rest is for the partitions that are whole
@@ -134,7 +134,16 @@ class _Store:
             table = self._database.table(number)
             spool = self._spools / f"{kind}-{number}"
             topic_id = self._topic_ids[topic]
-            ledger = Ledger(kind, topic_id, number, self._output, table, spool, self._downloads)
+            ledger = Ledger(
+                kind,
+                topic_id,
+                number,
+                self._output,
+                table,
+                spool,
+                self._downloads,
+                self._context.settings.gone_after,
+            )
             self._owned[tp] = _Owned(kind, ledger)
         self._inbox.hold(tp for tp, owned in self._owned.items() if not owned.whole)
 
@@ -208,7 +217,8 @@ class _Store:
             document = codec.document(record.value)
             is_new = ledger.is_new(document)
             ledger.add(record.offset, document)
-            if document.replayed_at is None:  # or rank would take its site for one of copies
+            # A page that comes again is no copy, or rank would take its site for a link farm.
+            if document.replayed_at is None and (is_new or not document.is_repeat):
                 self._signal(document, is_new)
         elif owned.kind == "urls":
             ledger.add(record.offset, codec.settled(record.value))
@@ -242,7 +252,7 @@ class _Store:
             files = owned.ledger.files * self._context.partitions  # the others have about as many
             seconds = seconds_to_hold(files, quiet_seconds=now - self._added_at)
         if owned.kind == "seeds":
-            seconds = min(seconds, seeds.SECONDS_TO_HOLD)
+            seconds = min(seconds, _SEED_SECONDS)
         return now - owned.held_since >= seconds
 
     def _complain(self, problem: str) -> None:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 from spotcrawl import __version__
 from spotcrawl.services.store import warc_records
 from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents
+from spotcrawl.services.store.outputs.base import OtherFormatError
 from spotcrawl.services.store.spool import Span, Spool
 from spotcrawl.services.web.consent import consent_of
 from spotcrawl.topics.records import Page
@@ -74,7 +75,7 @@ class WarcBatch:
             info = next(records).content_stream().read().decode()
         fields = dict(line.split(": ", 1) for line in info.splitlines())
         if fields.get(_VERSION_FIELD) != VERSION:
-            raise ValueError(f"its format is not version {VERSION}")
+            raise OtherFormatError(fields.get(_VERSION_FIELD))
         end = int(fields[_END_FIELD])
         return Contents(end, companion=_index(name, _index_lines(name, file)))
 

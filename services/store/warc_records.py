@@ -57,7 +57,7 @@ def response(page: Page, body: bytes) -> tuple[bytes, dict[str, str]]:
     }
     if page.task.role != "page":
         header[NOT_EXTRACTED_FIELD] = page.task.role
-    elif page.rendered:
+    elif page.rendered or page.is_scripted:
         header[NOT_EXTRACTED_FIELD] = RENDERED
     return _member(header, head, body), header
 

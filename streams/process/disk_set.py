@@ -16,12 +16,20 @@ class DiskSet:
 
     def add(self, text: str) -> bool:
         """False if it was there already."""
-        digest = blake2b(text.encode(errors="replace"), digest_size=16).digest()
         try:
-            added = self._db.execute("insert or ignore into known values (?)", [digest])
+            added = self._db.execute("insert or ignore into known values (?)", [_hash_of(text)])
         except sqlite3.Error as error:
             raise UserError(f"Cannot write a temporary file: {error}. Check TMPDIR.") from None
         return added.rowcount == 1
 
+    def __contains__(self, text: str) -> bool:
+        return bool(
+            self._db.execute("select 1 from known where hash = ?", [_hash_of(text)]).fetchall()
+        )
+
     def close(self) -> None:
         self._db.close()
+
+
+def _hash_of(text: str) -> bytes:
+    return blake2b(text.encode(errors="replace"), digest_size=16).digest()

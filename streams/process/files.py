@@ -2,13 +2,18 @@
 
 import contextlib
 import fcntl
+import glob
 import io
+import mmap
 import os
 import resource
 import select
+import shutil
 import stat
 import sys
+import tempfile
 import termios
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -34,6 +39,59 @@ def replace_text(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.new")
     draft.write_text(text)
     draft.replace(path)
+
+
+@contextlib.contextmanager
+def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """A temporary folder. Those of this prefix that a killed process has left are removed."""
+    for other in parent.glob(f"{glob.escape(prefix)}*"):
+        with contextlib.suppress(OSError), _locked(other):
+            shutil.rmtree(other)
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=parent) as name, _locked(Path(name)):
+        yield Path(name)
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def whole_lines_only(file: BinaryIO, opening: bytes) -> Iterator[None]:
+    """For a file that lines are appended to, each of which has this opening.
+
+    Part of such a line, as a full disk or a kill leaves it, is cut off before and after a failure.
+    """
+    _cut_broken_line(file, opening)
+    try:
+        yield
+    except BaseException:
+        if _cut_broken_line(file, opening):  # and the buffer must not add the rest of it
+            os.dup2(os.open(os.devnull, os.O_WRONLY), file.fileno())
+        raise
+
+
+def _cut_broken_line(file: BinaryIO, opening: bytes) -> bool:
+    """False unless it is a regular file. It is open only for writing, so it is read by its name."""
+    import psutil
+
+    with contextlib.suppress(OSError, ValueError, psutil.Error):
+        descriptor = file.fileno()
+        [path] = [each.path for each in psutil.Process().open_files() if each.fd == descriptor]
+        if os.fstat(descriptor).st_size:
+            with open(path, "rb") as same, mmap.mmap(same.fileno(), 0, prot=mmap.PROT_READ) as data:
+                start = data.rfind(b"\n") + 1
+                rest = data[start : start + len(opening)]
+            if rest and opening.startswith(rest):
+                os.ftruncate(descriptor, start)
+                os.lseek(descriptor, 0, os.SEEK_END)
+        return True
+    return False
 
 
 def wait_until_delivered(file: BinaryIO) -> None:

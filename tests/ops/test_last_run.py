@@ -1,8 +1,10 @@
+import os
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 
-from spotcrawl.ops.cli.options import settings_from
+from spotcrawl.ops.cli.options import settings_of_command
 from spotcrawl.ops.runner import last_run
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UsageError
@@ -16,8 +18,8 @@ def plain(tmp_path):
 
 def same(plain, environment=None, **flags):
     flags["dir"] = str(plain.dir)
-    given = settings_from(flags, environment or {}, Settings())
-    return settings_from(flags, environment or {}, last_run.as_defaults(given))
+    with mock.patch.dict(os.environ, environment or {}):
+        return settings_of_command(flags, Settings(), same=True)
 
 
 def test_each_option_that_differs_is_named(plain):
@@ -79,3 +81,16 @@ def test_a_secret_is_not_kept_and_same_asks_for_it(plain):
 def test_same_needs_an_earlier_run(plain):
     with pytest.raises(UsageError, match="no record of an earlier run"):
         same(plain)
+
+
+def test_same_starts_no_second_round(plain):
+    last_run.record(replace(plain, recrawl_after=0.0))
+    assert same(plain) == plain
+    assert last_run.remarks_on_crawl(plain) == []
+
+
+def test_a_command_finds_the_output_by_the_folder_unless_it_names_another(plain):
+    last_run.record(replace(plain, out="gs://bucket/texts"))
+    flags = {"dir": str(plain.dir)}
+    assert settings_of_command(flags, Settings(), False).output == "gs://bucket/texts"
+    assert settings_of_command(flags | {"out": "other"}, Settings(), False).output == "other"

@@ -35,12 +35,13 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        *(LIST.encode(codec) for codec in ("utf-8", "utf-8-sig", "cp1252", "utf-32")),
-        *(LIST.encode(codec) for codec in ("utf-16", "utf-16-le", "utf-16-be")),
+        *(LIST.encode(codec) for codec in ("utf-8", "utf-8-sig", "cp1252", "utf-16")),
         gzip.compress(LIST.encode("utf-16")),
         *(module.compress(LIST.encode()) for module in (bz2, lzma, zstandard)),
-        *(f"网址\t名\n{A}\t甲\n{B}\t乙".encode(codec) for codec in ("utf-16-le", "utf-16-be")),
-        "# für später\na.test\n".encode() + "bücher.test".encode("cp1252"),
+        *(
+            f"\ufeff网址\t名\n{A}\t甲\n{B}\t乙".encode(codec)
+            for codec in ("utf-16-le", "utf-16-be")
+        ),
         LIST.replace("\n", "\r\n") + "\x1a",
         LIST.replace("\n", "\r"),
         f"# mills, mostly\n\n  {A}  # the first, by far\n\t\n\ufeff{B}\xa0",
@@ -125,12 +126,10 @@ def test_a_quote_that_never_closes_costs_one_row(read):
 FILLER = f"# {'x' * 100}\n".encode() * 1000  # more than decides the encoding
 
 
-def test_a_late_line_in_another_encoding_is_reported_once_if_it_changes_a_url(read):
-    late = f"{A} # für später\nbücher.test\nbücher.test\n{A}".encode("cp1252")
-    seeds, reports = read(FILLER + late)
-    assert seeds == [Seed(A), Seed(B), Seed(B), Seed(A)]
-    assert len(reports) == 1
-    assert "line 1002: it is not UTF-8" in reports[0] and f"cp1252, which gives {B}" in reports[0]
+def test_a_late_line_in_another_encoding_is_reported_if_it_changes_a_url(read):
+    seeds, reports = read(FILLER + f"{A} # für später\nbücher.test\n{A}".encode("cp1252"))
+    assert seeds == [Seed(A), Seed(A)]
+    assert len(reports) == 1 and "line 1002" in reports[0]
 
 
 def test_a_url_with_bytes_that_are_no_text_is_skipped(read):
@@ -155,11 +154,12 @@ def test_standard_input_may_be_gzipped(monkeypatch):
     ("content", "advice"),
     [
         (b"PK\x03\x04", "save it as CSV"),
+        (LIST.encode("utf-16-le"), "in UTF-8"),
         (gzip.compress(LIST.encode())[:-9], "Cannot read seeds"),
         (lzma.compress(LIST.encode())[:20] + bytes(50), "Cannot read seeds"),
         (b'[\n"a.test"]', "JSON Lines"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_an_unreadable_file_is_told_plainly(read, content, advice):
     with pytest.raises(UserError, match=advice):

@@ -3,7 +3,7 @@
 import json
 from itertools import pairwise
 
-from spotcrawl.ops.broker.connection import patiently
+from spotcrawl.streams.retrying import patiently
 from tests.support.crawls import SERVICES
 from tests.support.supervised import Supervised, begin
 

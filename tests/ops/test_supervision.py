@@ -7,12 +7,12 @@ import psutil
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
-from spotcrawl.ops.broker.connection import patiently
 from spotcrawl.ops.runner.services import Services, _Service
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.status import progress
 from spotcrawl.streams.kafka import reading
 from spotcrawl.streams.kafka.partitions import TopicPartition, for_client
+from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics import codec
 from spotcrawl.topics.records import Totals
 from tests.support.crawls import wait_for

@@ -1,9 +1,12 @@
 """What a release stored opens whole: records, rows, tables and output files."""
 
 import json
+from datetime import UTC, datetime
 
 import msgspec
+import pyarrow.parquet
 
+import spotcrawl
 from spotcrawl.ops.corpus.export import export
 from spotcrawl.ops.corpus.tables import corpus, json_lines
 from spotcrawl.services.rank.score import Standing
@@ -110,7 +113,48 @@ def test_the_tables_and_the_export_are_as_they_were(release):
             assert with_columns_of(released, found) == released
     export(settings, str(release / "again.jsonl"))
     released = lines_of(release / "export.jsonl")
-    assert with_columns_of(released, lines_of(release / "again.jsonl")) == released
+    found = with_columns_of(released, lines_of(release / "again.jsonl"))
+    assert [row for row in found if row["url"] != f"{A}/near"] == released  # its title differs
+
+
+def test_a_cursor_goes_on_where_it_was(release, tmp_path):
+    if not (release / "cursor").exists():  # that release had none
+        list(spotcrawl.open(release / "output").changes(release / "cursor"))
+
+    def told():
+        lines = spotcrawl.open(release / "output").changes(release / "cursor")
+        return [(line.change, line.url, line.document.title) for line in lines]
+
+    assert told() == []
+    said = {"title": "Mills", "language": "en", "published": "2025-05-01"}
+    store = Store(str(release / "output"), tmp_path)
+    store.write(document(f"{A}/", text("a"), at=9, **said))
+    assert told() == []
+    store.write(document(f"{A}/", text("a"), at=10, title="Weirs"))
+    assert told() == [("changed", f"{A}/", "Weirs")]
+
+
+def test_rows_without_a_verdict_or_a_pages_columns_get_them(release):
+    def append(table, *rows):
+        [file] = (release / "output" / table).glob("*/*")
+        schema = pyarrow.parquet.read_schema(file)
+        rows = [{"fetched_at": datetime(2026, 2, 1, tzinfo=UTC), **row} for row in rows]
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, schema), file.with_stem("more"))
+
+    redirect = {"outcome": "redirected", "detail": f"to {A}/copy; attempt 1: late"}
+    append(
+        "urls",
+        {"url": f"{A}/", "status": 301, **redirect},
+        {"url": f"{A}/near", "status": 302, **redirect, "detail": f"to {A}/login"},
+    )
+    corpus = spotcrawl.open(release / "output")
+    query = "select url, verdict, target from fetches where reason = 'redirected' order by url"
+    assert corpus.sql(query).fetchall() == [
+        (f"{A}/", "gone", f"{A}/copy"),
+        (f"{A}/near", "unknown", f"{A}/login"),
+    ]
+    live = {document.url: document.title for document in corpus.documents(live=True)}
+    assert live == {f"{A}/copy": "Mills", f"{A}/near": None}
 
 
 def test_the_seen_set_is_rebuilt_from_the_ledger_as_it_was(release, tmp_path):

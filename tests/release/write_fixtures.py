@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from spotcrawl.ops.corpus.blocks import record_block
+import spotcrawl
 from spotcrawl.ops.corpus.export import export
 from spotcrawl.ops.corpus.tables import corpus, json_lines
 from spotcrawl.services.settings import Settings
@@ -23,7 +23,7 @@ from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Command, Found, Seed
 from tests.release import samples
 from tests.services.frontier.driver import Driver, failure, urls
-from tests.support.store import Store, document, page, settled, text
+from tests.support.store import Store, document, page, record_block, settled, text
 
 A, WWW_A = "http://a.test", "http://www.a.test"
 
@@ -63,7 +63,7 @@ def write_frontier(folder):
     driver.find([f"{A}/deep"], depth=21)
     more_than_may_be_leased = [f"http://h{n}.many.test/" for n in range(34)]
     driver.send(Found(more_than_may_be_leased, Seed("http://many.test/"), 1))
-    assert {key[:1].decode() for key in driver.tables[0].rows} == set("muqhrdtwl")
+    assert {key[:1].decode() for key in driver.tables[0].rows} >= set("muqhrdtwl")
 
     database = Database(folder / "frontier", cache_mib=1)
     table = database.table(0)
@@ -99,6 +99,7 @@ def write_output(folder):
     write_lines(folder / "seen.jsonl", [[key.hex(), value.hex()] for key, value in rows])
 
     export(settings, str(folder / "export.jsonl"))
+    list(spotcrawl.open(settings.out).changes(folder / "cursor"))
     with corpus(settings) as db:
         for view in ("documents", "skipped", "urls"):
             rows = json_lines(db.sql(f"from {view} order by url"))

@@ -12,10 +12,10 @@ from collections import Counter
 import psutil
 import pyarrow.parquet
 
-from spotcrawl.ops.broker.connection import patiently
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.reading import Reader
+from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics.names import Names
 from tests.support.web import word_for
 

@@ -7,12 +7,13 @@ import pyarrow.parquet
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from spotcrawl.ops.corpus.blocks import record_command
 from spotcrawl.services.store.ledger import Ledger
 from spotcrawl.services.store.outputs import open_output
 from spotcrawl.streams.state.rocks import Database
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.outcomes import Outcome
-from spotcrawl.topics.records import Document, Page, Seed, Settled, Task
+from spotcrawl.topics.records import Command, Document, Page, Seed, Settled, Task
 
 NOON = 1_767_268_800.0  # 2026-01-01 12:00 UTC
 NOTHING_COMMITTED = -1001
@@ -79,10 +80,13 @@ class Store:
     def __init__(self, location, folder):
         self.output, self.folder = open_output(location), folder
         self.database = Database(folder, cache_mib=1)
+        self.gone_after = None
 
     def ledger(self, kind="documents", disk=0, topic="topic/id+", partition=0, committed=None):
         table = self.database.table(disk)
-        ledger = Ledger(kind, topic, partition, self.output, table, self.folder / "spool")
+        ledger = Ledger(
+            kind, topic, partition, self.output, table, self.folder / "spool", None, self.gone_after
+        )
         while not ledger.catch_up(NOTHING_COMMITTED if committed is None else committed):
             pass
         return ledger
@@ -114,3 +118,7 @@ def store(location, tmp_path):
 
 on_a_folder = pytest.mark.parametrize("location", ["folder"], indirect=True)
 on_a_bucket = pytest.mark.parametrize("location", ["bucket"], indirect=True)
+
+
+def record_block(settings, domain, blocked):
+    record_command(open_output(settings.output), Command("block" if blocked else "resume", domain))

@@ -1,7 +1,7 @@
 """A crawl whose services run one by one, as on a fleet."""
 
-from spotcrawl.ops.broker.connection import patiently
 from spotcrawl.services.status.progress import Watcher
+from spotcrawl.streams.retrying import patiently
 from tests.support.crawls import SERVICES, wait_for
 
 

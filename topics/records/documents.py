@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from msgspec import Meta, field
 
+from spotcrawl.topics.outcomes import Verdict
 from spotcrawl.topics.records.base import Record, Seconds
 from spotcrawl.topics.records.pages import Page
 
@@ -11,8 +12,8 @@ from spotcrawl.topics.records.pages import Page
 class Document(Record, tag="document"):
     """A page's text, or why it gave none.
 
-    Each field but `skipped` and `detail` is also a column of the table `documents`. Its type
-    must admit nothing that the column cannot hold, since store converts whole batches at a time.
+    Each field above `skipped` is also a column of the table `documents`. Its type must
+    admit nothing that the column cannot hold, since store converts whole batches at a time.
     """
 
     url: str
@@ -34,7 +35,11 @@ class Document(Record, tag="document"):
     extra: str | None = None  # a JSON object, from the user's steps
     skipped: str = ""  # a Skip
     detail: str = ""
+    verdict: Verdict | None = None  # if it is not the one that goes with `skipped`
+    target: str | None = None  # of a page that only redirects
+    is_repeat: bool = False  # as in Task
 
     @classmethod
     def of(cls, page: Page, **fields: Any) -> Self:
-        return cls(page.task.url, page.fetched_at, page.id, replayed_at=page.replayed_at, **fields)
+        fields |= {"replayed_at": page.replayed_at, "is_repeat": page.task.is_repeat}
+        return cls(page.task.url, page.fetched_at, page.id, **fields)

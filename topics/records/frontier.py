@@ -62,6 +62,7 @@ class Result(Record, tag="result"):
     final: bool = False  # a failure that is not worth a retry
     reservations: str = ""  # the rules of a tdmrep.json
     is_listing: bool = False  # the body is a sitemap or a feed
+    is_scripted: bool = False  # as in Page
 
 
 class TextReport(Record, tag="text"):
@@ -72,6 +73,7 @@ class TextReport(Record, tag="text"):
     skipped: str = ""  # a Skip
     canonical_url: str = ""
     sketch: str = ""  # of the text's lines, if the page names a canonical URL
+    is_stand_in: bool = False  # what came in place of the page, such as a notice of an outage
 
 
 class Credit(Record, tag="credit"):
@@ -154,3 +156,4 @@ class Round(Record, tag="round"):
     """Fetch again what was settled before this time. Sent to each partition."""
 
     before: float = 0.0
+    distrust_before: float = 0.0  # the validators of what was settled before this are not sent

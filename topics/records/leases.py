@@ -40,6 +40,7 @@ class Task(Part):
     near_limit: bool = False  # of depth, so the frontier wants links that it knows already too
     forbidden_by: str = ""  # the line of robots.txt that a [[site]] rule ignores for it
     level: Count = 0  # as in Found
+    is_repeat: bool = False  # an earlier round or visit has received this page
 
 
 class Lease(Record, tag="lease"):

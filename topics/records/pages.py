@@ -23,6 +23,7 @@ class Page(Record, tag="page"):
     # extracted: it is not archived, and its links are not followed.
     replayed_at: Seconds | None = None
     ignore: tuple[str, ...] = ()  # as in its [[site]] rule
+    is_scripted: bool = False  # it was given to a browser, which may have failed
 
     def header(self, name: str) -> str:
         """All values of a response header, by its name in lower case."""

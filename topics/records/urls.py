@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from spotcrawl.topics.outcomes import Outcome
+from spotcrawl.topics.outcomes import Outcome, Verdict
 from spotcrawl.topics.records.base import Depth, Record, Seconds
 
 
@@ -19,3 +19,5 @@ class Settled(Record, tag="settled"):
     status: Annotated[int, Meta(ge=0, le=999)] | None = None
     attempts: Depth = 0
     content_type: str = ""
+    target: str = ""  # of a redirect or an alias
+    verdict: Verdict | None = None  # if it is not the one that goes with the outcome

@@ -16,7 +16,7 @@ from spotcrawl.ops.corpus.tables import Connection, literals
 from spotcrawl.ops.runner import last_run
 from spotcrawl.ops.terminal.counts import counted
 from spotcrawl.ops.terminal.printable import shortened
-from spotcrawl.services.settings import Settings, flag_of
+from spotcrawl.services.settings import Settings, Trait, flag_of, options_with
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.skips import Skip, meaning_of
 
@@ -24,15 +24,9 @@ MARK = "<!-- spotcrawl export writes this file, and replaces it at the next expo
 
 _MAX_ROWS = 30  # of one table
 _LONGEST_CELL = 200
-# Those that decide what is in the set. The others may name machines and networks.
-_TOLD_OPTIONS = (
-    *("scope", "include", "exclude", "max_depth", "max_pages", "max_pages_per_domain"),
-    *("no_sitemaps", "exhaustive", "revisit", "user_agent", "render", "max_body"),
-    *last_run.OF_TEXT,
-)
 _NOT_CHOSEN = {
-    "latest": "an earlier text of its page, a near copy, or of a page since opted out or blocked",
-    "all": "of a page that has since opted out or been blocked",
+    "latest": "an earlier text of its page, or of a page that has since refused or been blocked",
+    "all": "of a page that has since refused or been blocked",
     "live": "no page has it now (`--live`)",
 }
 _SKIPPED = f"""
@@ -78,15 +72,9 @@ def card_of(rows: Rows, shards: list[Path], settings: Settings) -> str:
 def _front_matter(db: Connection) -> str:
     found = db.sql("select distinct language from exported where language ~ '[a-z]{2}' order by 1")
     languages = [code for (code,) in found.fetchall()]
-    lines = (
-        f"language: {json.dumps(languages)}",  # quoted, or YAML reads Norwegian as false
-        "configs:",
-        "- config_name: default",
-        "  data_files:",
-        "  - split: train",
-        "    path: data/train-*.parquet",
-    )
-    return "\n".join(["---", *lines, "---"])
+    # Quoted, or YAML reads Norwegian as false. With a `configs` block, `datasets` would go by the
+    # folder's name alone, and load an earlier export from its cache.
+    return f"---\nlanguage: {json.dumps(languages)}\n---"
 
 
 def _overview(db: Connection, rows: Rows) -> Iterator[str]:
@@ -140,7 +128,7 @@ def _options(choices: Choices, settings: Settings) -> Iterator[str]:
     given["step"] = tuple(map(os.path.basename, given.get("step", ())))
     lines = [
         (_code(flag_of(name)), _code(last_run.shown(name, given[name])))
-        for name in _TOLD_OPTIONS
+        for name in options_with(Trait.SELECTS)
         if given.get(name) not in (None, ())
     ]
     if lines:
@@ -160,7 +148,8 @@ def _left_out(db: Connection, rows: Rows) -> Iterator[str]:
     for reason, count in db.sql(_SKIPPED).fetchall():
         lines.append(("Pages", f"{_code(reason)}: {meaning_of(reason)}", count))
     lines += [
-        ("Texts", _NOT_CHOSEN[rows.choices.selection], stored - counts.chosen),
+        ("Texts", _NOT_CHOSEN[rows.choices.selection], stored - counts.chosen - counts.near_copies),
+        ("Texts", "a near copy of a text with the same title", counts.near_copies),
         ("Texts", "`--where`", counts.chosen - counts.matching),
         ("Texts", "`--clean`: a listing of other pages", counts.listings),
         ("Texts", f"`--clean`: flagged ({flags})", counts.flagged),

@@ -13,8 +13,11 @@ from spotcrawl.ops.corpus.tables import Tables, open_tables, records_of
 from spotcrawl.ops.terminal.counts import counted, listed
 from spotcrawl.ops.terminal.printable import printable
 from spotcrawl.services.settings import Settings
-from spotcrawl.streams.errors import UserError
-from spotcrawl.streams.process.files import wait_until_delivered
+from spotcrawl.services.store.columns import TABLES
+from spotcrawl.streams.errors import UsageError, UserError
+from spotcrawl.streams.process.files import wait_until_delivered, whole_lines_only
+
+_OF_A_CRAWL = (*TABLES, "warc", "ledger", "blocks", "lost", "state")
 
 
 def export(
@@ -27,6 +30,7 @@ def export(
 ) -> None:
     choices = Choices(selection, where, clean, chunks)
     form = form_of(file)
+    _refuse_inside_a_crawl(file)
     with open_tables(settings) as tables:
         rows = Rows(tables, choices)
         if not rows.files and file != "-" and _holds_something(Path(file)):
@@ -44,6 +48,18 @@ def export(
             raise UserError(f"Cannot write {file}: {error.strerror or error}.") from error
     if file != "-":
         _report(file, choices, rows.counts)
+    if count := rows.counts.near_copies:
+        copies = f"{count:,} near {'copy' if count == 1 else 'copies'} of texts with the same title"
+        told = sys.stderr if file == "-" else sys.stdout
+        print(f"Left out {copies}. --live and --all keep them.", file=told)
+
+
+def _refuse_inside_a_crawl(file: str) -> None:
+    target = Path(file).resolve()
+    for folder in (target, *target.parents) if file != "-" else ():
+        marks = (folder.parent / "urls", folder.parent / "ledger", folder.parent / "state/logs")
+        if folder.name in _OF_A_CRAWL and any(map(Path.is_dir, marks)):
+            raise UsageError(f"{folder} holds a crawl's own files. Export to another place.")
 
 
 def _holds_something(target: Path) -> bool:
@@ -67,7 +83,11 @@ def _report(file: str, choices: Choices, counts: Counts) -> None:
 
 
 def print_changes(settings: Settings, cursor: Path) -> None:
-    with open_tables(settings) as tables, closing(changes(tables, cursor)) as batches:
+    with (
+        open_tables(settings) as tables,
+        closing(changes(tables, cursor)) as batches,
+        whole_lines_only(sys.stdout.buffer, b'{"change":'),
+    ):
         for batch in batches:
             if write_json(sys.stdout.buffer, records_of(batch)):
                 wait_until_delivered(sys.stdout.buffer)

@@ -20,6 +20,7 @@ from spotcrawl.ops.terminal.printable import csv_cell, printable_json
 from spotcrawl.services.store import parquet
 from spotcrawl.services.store.columns import Columns, ColumnType
 from spotcrawl.streams.errors import UsageError, UserError
+from spotcrawl.streams.process.files import scratch_folder
 
 # Any other name gets JSON Lines. These would promise something else.
 _OTHER_FORMS = frozenset(
@@ -118,12 +119,10 @@ def _whole_or_not_at_all(path: Path) -> Iterator[BinaryIO]:
             yield out
         return
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
+    with scratch_folder(path.parent, f".{path.name}.draft-") as folder:
+        draft = folder / path.name
         with draft.open("wb") as out:
             if path.exists():
                 shutil.copymode(path, draft)
             yield out
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

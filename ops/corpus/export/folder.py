@@ -1,6 +1,5 @@
 """A folder that Hugging Face `datasets` loads: Parquet shards in `data/`, and a README.md."""
 
-import tempfile
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -11,6 +10,7 @@ from spotcrawl.ops.corpus.export.rows import Rows
 from spotcrawl.ops.corpus.tables import Row
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.process.files import scratch_folder
 
 SHARD_CHARACTERS = 500_000_000  # of text, which zstd packs to about a third
 _SHARDS = "train-*.parquet"
@@ -20,8 +20,7 @@ def write_folder(folder: Path, rows: Rows, settings: Settings) -> None:
     """Replaces an earlier export once the new one is whole. Other files, as of git, stay."""
     _refuse_to_overwrite(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
-        draft = Path(name)
+    with scratch_folder(folder, ".draft-") as draft:
         shards = _write_shards(draft / "data", rows)
         card = card_of(rows, shards, settings)
         (draft / "README.md").write_text(card, encoding="utf-8")

@@ -31,6 +31,7 @@ class Choices:
 @dataclass
 class Counts:
     chosen: int = 0  # before `where`
+    near_copies: int = 0  # that were not chosen
     matching: int = 0
     listings: int = 0
     flagged: int = 0
@@ -73,11 +74,14 @@ class Rows:
                 self.counts.matching += 1
                 yield row
         self.counts.chosen = len(self.tables.db.table("chosen"))
+        if self.choices.selection == "latest":
+            distinct = len(self.tables.db.table("distinct_texts"))
+            self.counts.near_copies = distinct - self.counts.chosen
 
     def _cleaned(self, rows: Iterator[Row]) -> Iterator[Row]:
         counts = self.counts
         for row in rows:
-            if row["quality_flags"] is None:  # an earlier release stored it
+            if row["quality_flags"] is None:  # its file has no such column
                 row["words"], row["quality_flags"] = quality_of(row["text"], row["language"])
             if row["kind"] == "listing":
                 counts.listings += 1

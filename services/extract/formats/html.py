@@ -53,7 +53,7 @@ def read(page: Page, value: bytes, settings: Settings, weights: Weights | None =
         detail = declared.title or (draft.blocks[0].text if draft.blocks else "")
         raise SkippedError(reason, detail[:_LONGEST_DETAIL])
     if target := _redirect_in(page, declared, linking.base, draft):
-        raise SkippedError(Skip.NO_TEXT, f"it only redirects to {target}")
+        raise SkippedError(Skip.NO_TEXT, f"it only redirects to {target}", target)
     if site.keep and not draft.text:
         raise SkippedError(Skip.NO_TEXT, f'keep = "{site.keep}" of its [[site]] finds no text')
     extractor = "fast" if site.keep else settings.extractor

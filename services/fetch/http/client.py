@@ -3,12 +3,13 @@
 import asyncio
 import logging
 import os
-import re
 import string
 import time
 import uuid
 from collections.abc import Mapping
+from functools import partial
 from http import HTTPStatus
+from itertools import chain
 from typing import Self
 from urllib.parse import quote
 
@@ -31,26 +32,26 @@ from spotcrawl.services.fetch.http.connections import Connections, Route
 from spotcrawl.services.fetch.http.failures import REQUEST_ERRORS, Failure, failure_of, refusal_by
 from spotcrawl.services.fetch.http.logins import Login, Logins
 from spotcrawl.services.fetch.http.proxies import Proxies, Proxy, warn_of_environment
-from spotcrawl.services.fetch.http.wanted import Refused, Wanted
+from spotcrawl.services.fetch.http.wanted import Refused, Wanted, require_intact
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.web.addresses import AddressGuard
-from spotcrawl.services.web.barred import barred
 from spotcrawl.services.web.checksum import prose_checksum
-from spotcrawl.services.web.compression import Ending
-from spotcrawl.services.web.consent import headers_opt_out
 from spotcrawl.services.web.cookies import cookie_header, cookies_after
 from spotcrawl.services.web.formats import PLAIN
-from spotcrawl.services.web.http_dates import retry_after
-from spotcrawl.services.web.robots import MAX_ROBOTS_BYTES, robots_text
-from spotcrawl.services.web.tdmrep import reservations_text
-from spotcrawl.services.web.urls import normalise
+from spotcrawl.services.web.robots import MAX_ROBOTS_BYTES
+from spotcrawl.services.web.status import (
+    heed_opt_out,
+    if_none_match,
+    read_site_file_body,
+    read_status,
+    validators_in,
+)
 from spotcrawl.topics.keys import hostname_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Page, Result, Task
 
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
-_REDIRECTS = (300, 301, 302, 303, 307, 308)
-_SENDABLE = re.compile(r"[ -~]{1,512}").fullmatch
+MAX_ALL_HEADERS_BYTES = 256 * 1024
 
 log = logging.getLogger(__name__)
 
@@ -157,7 +158,7 @@ class Client:
         own = {
             "User-Agent": self._settings.agent_header,
             "Accept-Encoding": "gzip, deflate, br, zstd",
-            "If-None-Match": task.etag,
+            "If-None-Match": if_none_match(task.etag),
             "If-Modified-Since": task.last_modified,
             "Cookie": cookie_header(task.cookies, task.url) if task.cookies else "",
         }
@@ -179,15 +180,24 @@ class Client:
         self, attempt: Attempt, task: Task, response: ClientResponse, route: Route, any_type: bool
     ) -> None:
         result = attempt.result
-        _read_status(result, task, response)
-        if result.outcome is Outcome.FETCHED and task.role == "robots":
-            await _read_robots(result, response)
+        is_conditional = bool(task.etag or task.last_modified)
+        now = time.time()
+        read_status(result, response.status, partial(_header, response), now, is_conditional)
+        if result.outcome is Outcome.REDIRECTED:
+            result.cookies = cookies_after(task.cookies, task.url, _set_cookie(response), now)
+        elif result.outcome is Outcome.FETCHED and task.role == "robots":
+            # Twice the limit, for UTF-16. The text is cut later, at the end of a line.
+            body, ending = await read_body(response, 2 * MAX_ROBOTS_BYTES + 8)
+            require_intact(ending)
+            read_site_file_body(result, body)
         elif result.outcome is Outcome.FETCHED:
             await self._read_page(attempt, task, response, route, any_type)
         elif result.outcome is Outcome.FAILED and self._needs_no_robots(task, result):
             result.outcome = Outcome.HTTP_ERROR
-        if task.role == "page" and not any_type:
-            self._heed_opt_out(attempt, task, response, route)
+        if task.role == "page" and result.outcome.is_page and not (any_type or result.is_listing):
+            page = attempt.page or self._page(task, response, route, PLAIN)
+            if heed_opt_out(result, page):
+                attempt.page = page
 
     def _needs_no_robots(self, task: Task, result: Result) -> bool:
         """A broken robots.txt forbids everything, but not where all of it is to be ignored."""
@@ -199,37 +209,23 @@ class Client:
         self, attempt: Attempt, task: Task, response: ClientResponse, route: Route, any_type: bool
     ) -> None:
         result = attempt.result
-        wanted = Wanted(task, response, result.content_type, self._settings.max_body, any_type)
+        length = response.content_length or 0
+        wanted = Wanted(task, result.content_type, self._settings.max_body, length, any_type)
         wanted.check_headers()
+        if sum(map(len, chain(*response.raw_headers))) > MAX_ALL_HEADERS_BYTES:
+            raise Refused(Outcome.TOO_LARGE, f"headers of over {MAX_ALL_HEADERS_BYTES} bytes")
         is_sitemap = task.role == "sitemap"
         body, ending = await read_body(
             response, wanted.limit, wanted.check_start, not is_sitemap, attempt.claim
         )
-        _require_intact(ending)
-        if ending is Ending.TOO_LARGE:
-            raise wanted.too_large()
-        wanted.check_whole(body)
+        wanted.check_whole(body, ending)
         result.is_listing = wanted.is_listing
         if wanted.is_listing:
             task = replace(task, role="sitemap")
-        result.etag, result.last_modified = _validators(response)
+        result.etag, result.last_modified = validators_in(partial(_header, response))
         result.checksum = prose_checksum(body)
         attempt.body = body
         attempt.page = self._page(task, response, route, wanted.media_type)
-
-    def _heed_opt_out(
-        self, attempt: Attempt, task: Task, response: ClientResponse, route: Route
-    ) -> None:
-        """A header can come and go while the file, and so its validators, stay the same."""
-        result = attempt.result
-        if not result.outcome.is_page or result.is_listing:
-            return
-        page = attempt.page or self._page(task, response, route, PLAIN)
-        if headers_opt_out(page.headers, page.agent, page.ignore):
-            result.outcome = Outcome.FETCHED  # so that extract records the opt-out of a 304 too
-            result.etag = ""
-            result.last_modified = ""
-            attempt.page = page
 
     def _page(self, task: Task, response: ClientResponse, route: Route, media_type: str) -> Page:
         return Page(
@@ -253,68 +249,14 @@ def _fail(attempt: Attempt, failure: Failure) -> None:
     attempt.no_route = failure.no_route
 
 
-def _read_status(result: Result, task: Task, response: ClientResponse) -> None:
-    """Fills in all that the status line and the headers say."""
-    status = response.status
-    result.status = status
-    result.content_type = _text(_raw_header(response, "Content-Type")[:200])
-    if 200 <= status < 300:
-        result.outcome = Outcome.FETCHED
-    elif status == 304 and (task.etag or task.last_modified):
-        etag, last_modified = _validators(response)
-        result.outcome = Outcome.NOT_MODIFIED
-        result.etag = etag or task.etag
-        result.last_modified = last_modified or task.last_modified
-    elif status in _REDIRECTS:
-        _read_redirect(result, task, response)
-    else:
-        may_pass = status in (408, 429) or 500 <= status < 600
-        result.outcome = Outcome.FAILED if may_pass else Outcome.HTTP_ERROR
-        result.detail = f"HTTP {status}"
-        if wait := response.headers.get("Retry-After"):
-            result.retry_after = retry_after(wait, time.time(), response.headers.get("Date", ""))
-
-
-def _read_redirect(result: Result, task: Task, response: ClientResponse) -> None:
-    raw = _raw_header(response, "Location")
+def _header(response: ClientResponse, name: str) -> str:
+    raw = response.headers.get(name, "").encode(errors="surrogateescape").strip()
+    if name != "location":
+        return _text(raw)
     try:
-        location = raw.decode()
+        return raw.decode()
     except UnicodeDecodeError:  # the server gets its own bytes back
-        location = quote(raw, safe=string.punctuation)
-    result.location = normalise(location, task.url) if location else None
-    if result.location is None:
-        result.outcome = Outcome.HTTP_ERROR
-        target = repr(location[:100]) if location else "nowhere"
-        result.detail = f"HTTP {response.status} redirects to {target}"
-    elif rule := barred(result.location, task.url):
-        result.outcome = Outcome.HTTP_ERROR
-        result.detail = f"HTTP {response.status} redirects to {result.location} ({rule})"
-        result.location = None
-    else:
-        result.outcome = Outcome.REDIRECTED
-        result.cookies = cookies_after(task.cookies, task.url, _set_cookie(response), time.time())
-
-
-async def _read_robots(result: Result, response: ClientResponse) -> None:
-    # Twice the limit, for UTF-16; robots_text() makes the cut, at the end of a line.
-    body, ending = await read_body(response, 2 * MAX_ROBOTS_BYTES + 8)
-    _require_intact(ending)
-    result.robots = robots_text(body, result.url)
-    result.reservations = reservations_text(body)
-
-
-def _require_intact(ending: Ending) -> None:
-    if ending in (Ending.CUT, Ending.CORRUPT):
-        raise Refused(Outcome.FAILED, f"the compressed body is {ending.value}")
-
-
-def _validators(response: ClientResponse) -> tuple[str, str]:
-    etag, modified = (response.headers.get(name, "") for name in ("ETag", "Last-Modified"))
-    return etag if _SENDABLE(etag) else "", modified if _SENDABLE(modified) else ""
-
-
-def _raw_header(response: ClientResponse, name: str) -> bytes:
-    return response.headers.get(name, "").encode(errors="surrogateescape").strip()
+        return quote(raw, safe=string.punctuation)
 
 
 def _set_cookie(response: ClientResponse | None) -> list[str]:

@@ -1,8 +1,7 @@
 """Whether a body is worth reading, and how much of it, told from its headers and first bytes."""
 
-from aiohttp import ClientResponse
-
 from spotcrawl.services.web import media
+from spotcrawl.services.web.compression import Ending
 from spotcrawl.services.web.formats import FORMATS, HTML, PDF, ZIPPED
 from spotcrawl.services.web.sitemaps import (
     FEED_TYPES,
@@ -15,8 +14,6 @@ from spotcrawl.services.web.sitemaps import (
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Task
 
-MAX_ALL_HEADERS_BYTES = 256 * 1024
-
 
 class Refused(Exception):
     """Ends a request whose body is not wanted."""
@@ -26,14 +23,19 @@ class Refused(Exception):
         self.detail = detail
 
 
+def require_intact(ending: Ending) -> None:
+    if ending in (Ending.CUT, Ending.CORRUPT):
+        raise Refused(Outcome.FAILED, f"the body is {ending.value}")
+
+
 class Wanted:
     """Its checks raise Refused. With `any_type`, only the size counts."""
 
     def __init__(
-        self, task: Task, response: ClientResponse, content_type: str, limit: int, any_type: bool
+        self, task: Task, content_type: str, limit: int, length: int = 0, any_type: bool = False
     ) -> None:
         self._task = task
-        self._response = response
+        self._length = length  # as the headers declare it
         self._content_type = content_type
         self._any_type = any_type
         self._is_sitemap = task.role == "sitemap"
@@ -49,9 +51,6 @@ class Wanted:
         is_any_label_good = self._any_type or self._is_sitemap or may_be_packed_listing
         if media.never_text(self._content_type, self._task.url) and not is_any_label_good:
             raise Refused(Outcome.UNSUPPORTED_TYPE, declared)
-        headers = self._response.raw_headers
-        if sum(len(name) + len(value) for name, value in headers) > MAX_ALL_HEADERS_BYTES:
-            raise Refused(Outcome.TOO_LARGE, f"headers of over {MAX_ALL_HEADERS_BYTES} bytes")
         if declared in (HTML, PDF) and not self._is_sitemap:
             self._check_length()
 
@@ -68,14 +67,18 @@ class Wanted:
         self._check_length()
         return self.limit
 
-    def check_whole(self, body: bytes) -> None:
-        """Only its end tells one kind of office file from another."""
-        if self.media_type in ZIPPED:
+    def check_whole(self, body: bytes, ending: Ending = Ending.WHOLE) -> None:
+        require_intact(ending)
+        if not self.media_type and (body or ending is Ending.WHOLE):
+            self.check_start(body[: media.SNIFF_BYTES])
+        if ending is Ending.TOO_LARGE or len(body) > self.limit:
+            raise self._too_large()
+        if self.media_type in ZIPPED:  # only its end tells one kind of office file from another
             self.media_type = media.media_type_of(self._content_type, body, self._task.url)
         if not self._is_usable():
             raise Refused(Outcome.UNSUPPORTED_TYPE, self.media_type)
 
-    def too_large(self) -> Refused:
+    def _too_large(self) -> Refused:
         return Refused(Outcome.TOO_LARGE, f"a body of over {self.limit} bytes")
 
     def _lists_urls(self, start: bytes) -> bool:
@@ -94,5 +97,5 @@ class Wanted:
         return self.media_type in FORMATS and not self._task.guessed
 
     def _check_length(self) -> None:
-        if (self._response.content_length or 0) > self.limit:
-            raise self.too_large()
+        if self._length > self.limit:
+            raise self._too_large()

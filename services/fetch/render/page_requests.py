@@ -12,10 +12,11 @@ from spotcrawl.services.fetch.http.client import Client
 from spotcrawl.services.web.barred import barred
 from spotcrawl.services.web.cookies import cookies_after
 from spotcrawl.services.web.robots import Robots
+from spotcrawl.services.web.site_files import ROBOTS_PATH, SiteFiles, read_site_file
 from spotcrawl.services.web.urls import normalise
 from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
-from spotcrawl.topics.records import Page, Task
+from spotcrawl.topics.records import Page, Result, Task
 
 MAX_REQUESTS = 50  # for one page, redirects and robots.txt included
 MAX_REDIRECTS = 5
@@ -35,7 +36,7 @@ class Resource(NamedTuple):
 
 
 class _Rules(NamedTuple):
-    robots: Robots
+    files: SiteFiles
     size: int
 
 
@@ -108,30 +109,23 @@ class PageRequests:
         return None
 
     async def _allowed(self, url: str) -> bool:
-        if "robots.txt" in self._client.sites.of(url).ignore:
+        ignore = self._client.sites.of(url).ignore
+        if "robots.txt" in ignore:
             return True
         origin = origin_of(url)
         rules = self._remembered.rules.get(origin)
         if rules is None:
-            text = await self._read_robots(origin)
-            if text is None:
+            read = await read_site_file(origin, ROBOTS_PATH, self._result_of)
+            if read.failure:
                 self._failing.add(origin)
                 return False
-            rules = _Rules(Robots(text, self._page.agent), len(text))
+            rules = _Rules(SiteFiles(Robots(read.text, self._page.agent)), len(read.text))
             self._remembered.rules[origin] = rules
-        return rules.robots.forbidding_line(url) is None
+        return not rules.files.ruling_on(url, ignore).refusal
 
-    async def _read_robots(self, origin: str) -> str | None:
-        """None if it cannot be reached, which forbids everything. RFC 9309, 2.3.1."""
-        url = f"{origin}/robots.txt"
-        for _ in range(MAX_REDIRECTS + 1):
-            attempt = await self._request(Task(url, self._page.task.seed, role="robots"), {})
-            if attempt and attempt.result.outcome in (Outcome.FETCHED, Outcome.HTTP_ERROR):
-                return attempt.result.robots
-            if not attempt or not attempt.result.location:
-                return None
-            url = attempt.result.location
-        return ""
+    async def _result_of(self, task: Task) -> Result:
+        attempt = await self._request(task, {})
+        return attempt.result if attempt else Result(task.url, 0, Outcome.FAILED, 0.0)
 
     async def _request(self, task: Task, headers: Mapping[str, str]) -> Attempt | None:
         if not self._left or origin_of(task.url) in self._failing:

@@ -87,6 +87,8 @@ class Renderer:
             return attempt
         from spotcrawl.services.fetch.render.browser import RenderFailed
 
+        page.is_scripted = True
+        attempt.result.is_scripted = True
         browser = await self._idle.get()
         try:
             requests = PageRequests(page, self._client, self._remembered)
@@ -103,7 +105,7 @@ class Renderer:
         return attempt
 
     def _html_to_run(self, page: Page, body: bytes) -> str | None:
-        when = self._settings.sites.of(page.task.url).render or self._settings.render
+        when = self._settings.render_at(page.task.url)
         if when == "never" or page.task.role != "page" or page.media_type != HTML:
             return None
         consent = consent_of(page, body)

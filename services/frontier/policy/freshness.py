@@ -11,9 +11,9 @@ from xxhash import xxh3_64_intdigest
 from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.policy import rules
 from spotcrawl.services.frontier.tables.rows import Entry
-from spotcrawl.topics.outcomes import Outcome
+from spotcrawl.topics.outcomes import Outcome, Verdict
 from spotcrawl.topics.records import Found, Result, TextReport
-from spotcrawl.topics.skips import NOT_THE_PAGE, Skip
+from spotcrawl.topics.skips import verdict_of_skip
 
 # The interval grows more slowly than the time between changes. In proportion to it, the busiest
 # pages would take most requests and be stale all the same.
@@ -21,7 +21,6 @@ _GROWTH = 0.8
 # Each change multiplies the weight of all that came before by this, so a page can alter its ways.
 _MEMORY = 0.7
 _MAX_FALSE_ALARMS = 3  # some sitemaps give the present time as every page's lastmod
-_SAYS_NOTHING = (*NOT_THE_PAGE, Skip.UNREADABLE, Skip.STEP_FAILED)
 
 
 def interval_of(entry: Entry, least: float, most: float) -> float:
@@ -67,7 +66,8 @@ def note_result(partition: Partition, entry: Entry, result: Result) -> None:
 
 def note_text(partition: Partition, entry: Entry, report: TextReport) -> None:
     """The caller saves the entry."""
-    if partition.options.revisit and report.skipped not in _SAYS_NOTHING:
+    says_nothing = not report.digest and verdict_of_skip(report.skipped) is Verdict.UNKNOWN
+    if partition.options.revisit and not says_nothing:
         _note_content(entry, report.digest or _digest_of(report.skipped))
         plan(partition, entry)
 

@@ -33,7 +33,7 @@ from spotcrawl.services.frontier.tables.rows import (
     Host,
     OpenLease,
 )
-from spotcrawl.services.web.tdmrep import TDMREP_PATH
+from spotcrawl.services.web.site_files import Ruling
 from spotcrawl.topics.records import Lease, LeaseEnded, Recall, Task
 
 _MAX_AT_A_TIME = 1000
@@ -150,10 +150,10 @@ def _lease(partition: Partition, host: Host, domain: Domain, entries: list[Entry
     for entry in entries:
         entry.scope = options.scope_of(entry.seed)
         freshness.note_lease(partition, entry)
-        reserved_by = _reservation_of(partition, host, entry)
-        reserved = bool(reserved_by)
+        ruling = Ruling() if entry.waiting else refusals.ruling_on(partition, host, entry.url)
+        reserved = bool(ruling.reserved_by)
         # A "not modified" would bring no links, and would hide a change of consent.
-        if entry.again or reserved != entry.reserved:
+        if entry.again or reserved != entry.reserved or not _trusts_validators(partition, entry):
             entry.again = False
             entry.reserved = reserved
             entry.etag = ""
@@ -164,9 +164,7 @@ def _lease(partition: Partition, host: Host, domain: Domain, entries: list[Entry
             partition.queues.add(host, entry)  # into the lane of the charged
         else:
             partition.urls.save(entry)
-        task = _task_for(partition, entry, reserved_by)
-        task.forbidden_by = _ignored_line(partition, host, entry)
-        tasks.append(task)
+        tasks.append(ruling.applied_to(_task_for(partition, entry)))
     record = OpenLease(charged, options.capped, low=domain.priority < 0, untried=not host.answered)
     partition.leases.open(host, domain, record, len(entries))
     host.revisited_last = entries[0].is_revisit
@@ -189,27 +187,14 @@ def _lease(partition: Partition, host: Host, domain: Domain, entries: list[Entry
     return lease
 
 
-def _reservation_of(partition: Partition, host: Host, entry: Entry) -> str:
-    """What opts the URL out, in words."""
-    if entry.waiting:
-        return ""
-    if host.robots_digest and (line := partition.robots.rules_of(host).reservation(entry.url)):
-        return f"{line} (robots.txt)"
-    if host.tdmrep_digest and partition.robots.reservations_of(host).reserves(entry.url):
-        return f"tdm-reservation ({TDMREP_PATH})"
-    return ""
+def _trusts_validators(partition: Partition, entry: Entry) -> bool:
+    """They tell of the body alone, which for a rendered page is only its shell."""
+    if entry.is_stand_in or entry.settled_at < partition.summary.distrust_before:
+        return False
+    return entry.is_static or partition.settings.render_at(entry.url) == "never"
 
 
-def _ignored_line(partition: Partition, host: Host, entry: Entry) -> str:
-    if entry.waiting or not host.robots_digest or not partition.options.ignores_robots(entry.url):
-        return ""
-    line = partition.robots.rules_of(host).forbidding_line(entry.url)
-    return f"robots.txt {line}" if line else ""
-
-
-def _task_for(partition: Partition, entry: Entry, reserved_by: str) -> Task:
-    settings = partition.settings
-    wants_reports = bool(settings.revisit) or not settings.exhaustive
+def _task_for(partition: Partition, entry: Entry) -> Task:
     return Task(
         url=entry.url,
         seed=entry.seed,
@@ -221,13 +206,12 @@ def _task_for(partition: Partition, entry: Entry, reserved_by: str) -> Task:
         cookies=entry.cookies,
         etag=entry.etag,
         last_modified=entry.last_modified,
-        reserved=entry.reserved,
         scope=partition.options.scope_of(entry.seed),
-        report_text=entry.role == "page" and wants_reports,
+        report_text=entry.role == "page",
         read_before=entry.role == "sitemap" and entry.awaits_change,
-        reserved_by=reserved_by,
+        is_repeat=entry.counted_as is not None,
         guessed=entry.guessed,
-        no_sitemaps=settings.no_sitemaps,
+        no_sitemaps=partition.settings.no_sitemaps,
         near_limit=entry.depth > 1 and depths.is_near_limit(partition, entry, entry.depth),
     )
 

@@ -7,6 +7,7 @@ from spotcrawl.services.frontier.policy import rules
 from spotcrawl.services.frontier.tables.rows import Domain, Entry, Host
 from spotcrawl.services.web.scope import in_scope
 from spotcrawl.services.web.session_links import changes_the_site, logs_out
+from spotcrawl.services.web.site_files import Ruling
 from spotcrawl.topics.outcomes import Outcome
 
 DOWN_SECONDS = 3600.0  # for so long, new URLs of a host that was given up fail at once
@@ -76,8 +77,13 @@ def at_host(
     # The target of a redirect is fetched as it is: its twin may be what pointed to it.
     if host.alias_of and not entry.hops:
         return Refusal(Outcome.ALIAS, host.alias_of + entry.url.removeprefix(host.origin))
-    if rules_too and host.robots_digest and rules.are_fresh(partition, host):
-        line = partition.robots.rules_of(host).forbidding_line(entry.url)
-        if line is not None and not partition.options.ignores_robots(entry.url):
-            return Refusal(Outcome.ROBOTS_DISALLOWED, f"robots.txt {line}")
+    has_rules = rules_too and host.robots_digest and rules.are_fresh(partition, host)
+    if has_rules and (line := ruling_on(partition, host, entry.url).refusal):
+        return Refusal(Outcome.ROBOTS_DISALLOWED, line)
     return None
+
+
+def ruling_on(partition: Partition, host: Host, url: str) -> Ruling:
+    if not host.robots_digest and not host.tdmrep_digest:
+        return Ruling()
+    return partition.robots.files_of(host).ruling_on(url, partition.options.sites.of(url).ignore)

@@ -57,6 +57,7 @@ def on_text(partition: Partition, report: TextReport) -> None:
     entry = partition.urls.get(report.url)
     host = partition.hosts.get(origin_of(report.url))
     if entry and host:
+        entry.is_stand_in = report.is_stand_in
         freshness.note_text(partition, entry, report)
         verdicts.on_text(partition, host, entry, report)
 
@@ -76,6 +77,8 @@ def _succeed(partition: Partition, host: Host, entry: Entry, result: Result) -> 
         entry.etag = result.etag
         entry.last_modified = result.last_modified
         entry.checksum = result.checksum
+        may_render = partition.settings.render_at(entry.url) != "never"
+        entry.is_static = may_render and not result.is_scripted
         if result.is_listing:
             entry.role = "sitemap"
         if host.twins and entry.checksum:

@@ -9,9 +9,10 @@ from itertools import chain, islice
 from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.policy import pacing, refusals, rules, settling, sitemaps
 from spotcrawl.services.frontier.tables.rows import CHARGED, LAST, NEW, REVISITS, Entry, Host
+from spotcrawl.services.web.site_files import next_hop, reading_of
 from spotcrawl.services.web.tdmrep import TDMREP_PATH
 from spotcrawl.topics.outcomes import Outcome
-from spotcrawl.topics.records import MAX_HOPS, Found, Result, RobotsRead
+from spotcrawl.topics.records import Found, Result, RobotsRead
 
 _ASK_AGAIN_SECONDS = 3600.0
 
@@ -41,15 +42,13 @@ def ask_if_stale(partition: Partition, host: Host, cause: Entry) -> bool:
 
 
 def on_answer(partition: Partition, entry: Entry, result: Result) -> None:
-    step: Found | RobotsRead  # no text allows all
-    step = RobotsRead(entry.waiting, result.robots, reservations=result.reservations)
-    if result.outcome in (Outcome.PRIVATE_ADDRESS, Outcome.TLS_ERROR):
-        step = RobotsRead(entry.waiting, failure=result.outcome, detail=result.detail)
-    elif result.location and may_follow(entry.url, entry.hops, result.location):
-        step = Found([result.location], entry.seed, role="robots", hops=entry.hops + 1)
-        step.waiting = entry.waiting
-        step.cookies = result.cookies
-    settling.end_robots(partition, entry, step)
+    if url := next_hop(entry.hops, result):
+        hop = Found([url], entry.seed, role="robots", hops=entry.hops + 1)
+        hop.waiting = entry.waiting
+        hop.cookies = result.cookies
+        settling.end_robots(partition, entry, hop)
+    else:
+        settling.end_robots(partition, entry, reading_of(entry.waiting, result))
 
 
 def on_verdict(partition: Partition, verdict: RobotsRead) -> None:
@@ -84,13 +83,6 @@ def give_up(partition: Partition, host: Host, outcome: Outcome, detail: str) -> 
     host.down_at = partition.now
     host.silences = 0
     partition.domains.get(host.domain).last_error = detail[: settling.MAX_ERROR_LENGTH]
-
-
-def may_follow(url: str, hops: int, location: str) -> bool:
-    """Many sites send a request for a tdmrep.json that they lack to their home page, or a login."""
-    if url.endswith(TDMREP_PATH) and not location.partition("?")[0].endswith(".json"):
-        return False
-    return hops < MAX_HOPS
 
 
 def _on_tdmrep(partition: Partition, host: Host, verdict: RobotsRead) -> None:

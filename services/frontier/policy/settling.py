@@ -41,9 +41,12 @@ def settle(
     history = [f"attempt {n}: {failure}" for n, failure in enumerate(entry.failures, 1)]
     settled.detail = "; ".join(filter(None, [detail, *history]))
     settled.attempts = len(entry.failures)
+    if outcome is Outcome.ALIAS:
+        settled.target = detail
     if result:
         freshness.note_result(partition, entry, result)
         settled.status = result.status
+        settled.target = result.location or ""
         settled.content_type = result.content_type
         if outcome is not Outcome.FAILED:  # a failure is in the history already
             settled.attempts += 1

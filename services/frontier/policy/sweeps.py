@@ -41,9 +41,11 @@ def notice_options(partition: Partition) -> None:
 
 
 def on_round(partition: Partition, record: Round) -> None:
+    summary = partition.summary
+    summary.distrust_before = max(summary.distrust_before, record.distrust_before)
     before = min(record.before, partition.now)
-    if before > partition.summary.round_before:
-        partition.summary.round_before = before
+    if before > summary.round_before:
+        summary.round_before = before
         begin_url_sweep(partition)
 
 

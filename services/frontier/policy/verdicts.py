@@ -9,7 +9,7 @@ from spotcrawl.services.frontier.tables import set_aside
 from spotcrawl.services.frontier.tables.rows import Entry, Host, Yield
 from spotcrawl.services.text_reports import shares_its_lines
 from spotcrawl.topics.keys import domain_of, origin_of
-from spotcrawl.topics.outcomes import Outcome
+from spotcrawl.topics.outcomes import GONE_STATUSES, Outcome
 from spotcrawl.topics.records import Credit, Result, TextReport
 from spotcrawl.topics.skips import Skip
 
@@ -24,7 +24,6 @@ _MISS_OF_A_SKIP: dict[str, float] = {
     Skip.NO_TEXT: 0.5,
     Skip.NOT_FOUND: _WEAK,
 }
-_GONE = (404, 410)  # a dead link leads nowhere, so it cannot be part of a trap
 
 
 def on_result(partition: Partition, host: Host, entry: Entry, result: Result) -> None:
@@ -81,7 +80,8 @@ def _redirects_to_a_known_page(partition: Partition, result: Result) -> bool:
 def _miss_of(result: Result) -> float:
     if result.outcome in (Outcome.REDIRECTED, Outcome.UNSUPPORTED_TYPE):
         return _WEAK
-    if result.outcome is Outcome.HTTP_ERROR and result.status not in _GONE:
+    # A dead link leads nowhere, so it cannot be part of a trap.
+    if result.outcome is Outcome.HTTP_ERROR and result.status not in GONE_STATUSES:
         return _WEAK
     return 0.0
 

@@ -81,7 +81,7 @@ class HostTable:
 
 def _decode(stored: bytes) -> Host:
     host = _decoder.decode(stored)
-    while len(host.queued) < len(LANES):  # the first release had three
+    while len(host.queued) < len(LANES):  # a stored row may have fewer
         host.queued.append(0)
         host.floors.append(b"")
     return host

@@ -8,6 +8,7 @@ from cachetools import LRUCache
 
 from spotcrawl.services.frontier.tables.rows import Host
 from spotcrawl.services.web.robots import Robots
+from spotcrawl.services.web.site_files import SiteFiles
 from spotcrawl.services.web.tdmrep import TDMREP_PATH, Reservations
 from spotcrawl.streams.state.table import Table
 
@@ -42,9 +43,10 @@ class RobotsTable:
         cache_key = (host.robots_digest, self._user_agent)
         return self._parsed(host.origin, cache_key, lambda text: Robots(text, self._user_agent))
 
-    def reservations_of(self, host: Host) -> Reservations:
+    def files_of(self, host: Host) -> SiteFiles:
         cache_key = (host.tdmrep_digest, "")
-        return self._parsed(host.origin + TDMREP_PATH, cache_key, Reservations)
+        reservations = self._parsed(host.origin + TDMREP_PATH, cache_key, Reservations)
+        return SiteFiles(self.rules_of(host), reservations)
 
     def keep(self, host: Host, text: str) -> None:
         host.robots_digest = self._store(host.origin, text, host.robots_digest)

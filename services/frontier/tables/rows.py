@@ -70,6 +70,8 @@ class Entry(Row):
     is_hit: bool = False
     counted_as: Outcome | None = None  # while a page is queued again, the outcome that it had
     level: int = 0  # as in Found
+    is_static: bool = False  # it was fetched under --render, and needed no browser
+    is_stand_in: bool = False  # as in its last TextReport
 
 
 class Host(Row):
@@ -213,6 +215,7 @@ class Summary(Row):
     sites: dict[str, SiteTerms] = {}  # of the last run, by `match`
     untried_leases: int = 0
     page_responses: int = 0  # in all rounds
+    distrust_before: float = 0.0  # as in Round
 
     def next_serial(self) -> int:
         self.serial += 1

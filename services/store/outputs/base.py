@@ -6,9 +6,21 @@ from typing import BinaryIO, Protocol
 
 from spotcrawl.streams.errors import UserError
 
+REPAIR = "Restore it, or repair the output with `spotcrawl reextract --same`."
+
 
 class OutputError(UserError):
     """The output cannot be used just now. The same call can be made again."""
+
+
+class DamagedFileError(OutputError):
+    def __init__(self, location: str, name: str, problem: object) -> None:
+        super().__init__(f"{location}/{name} is damaged: {str(problem).rstrip('.')}. {REPAIR}")
+        self.name = name
+
+
+class OtherFormatError(Exception):
+    """A file that is sound, and of a format version that this program does not know."""
 
 
 class Output(Protocol):
@@ -30,6 +42,10 @@ class Output(Protocol):
         """Every file below a folder, in order."""
         ...
 
+    def set_aside(self, name: str) -> None:
+        """Moves a damaged file to where no reader looks."""
+        ...
+
     def check_writable(self) -> None:
         """Raises OutputError if files cannot be made."""
         ...
@@ -43,8 +59,8 @@ def reading(
     try:
         with (open_file or output.open)(name) as file:
             yield file
+    except OtherFormatError as error:
+        message = f"{output.location}/{name} is of format version {error}. Upgrade spotcrawl."
+        raise OutputError(message) from None
     except (ValueError, OSError) as error:
-        message = (
-            f"Cannot read {output.location}/{name}: {error}. Restore it, or give another --out."
-        )
-        raise OutputError(message) from error
+        raise DamagedFileError(output.location, name, error) from error

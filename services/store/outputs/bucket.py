@@ -35,6 +35,7 @@ class Bucket:
     def __init__(self, location: str, on_progress: Callable[[], object] = lambda: None) -> None:
         """`on_progress` is called before each request of an upload."""
         self._on_progress = on_progress
+        self._sizes: dict[str, int] = {}  # from listings, which saves a request for each file
         self.location = location.rstrip("/")
         self._name, _, prefix = location.removeprefix("gs://").partition("/")
         if not (self._name[:1].isalnum() and self._name[-1:].isalnum()):
@@ -63,13 +64,18 @@ class Bucket:
                 raise
         return True
 
-    def open(self, name: str, size: int | None = None) -> BinaryIO:
-        """Given the size from a listing, it need not ask for it."""
+    def size_of(self, name: str) -> int:
+        if name not in self._sizes:
+            with self._errors("read"):
+                blob = self._bucket.blob(self._prefix + name)
+                blob.reload(timeout=TIMEOUT, retry=RETRY)
+            return int(blob.size)
+        return self._sizes[name]
+
+    def open(self, name: str) -> BinaryIO:
+        size = self.size_of(name)
         with self._errors("read"):
             blob = self._bucket.blob(self._prefix + name)
-            if size is None:
-                blob.reload(timeout=TIMEOUT, retry=RETRY)
-                size = blob.size
 
         def read(start: int, end: int) -> bytes:
             with self._errors("read"):
@@ -85,7 +91,9 @@ class Bucket:
             return bool(self._bucket.blob(self._prefix + name).exists(timeout=TIMEOUT, retry=RETRY))
 
     def names(self, folder: str) -> list[str]:
-        return sorted(self.sizes(f"{folder}/"))
+        sizes = self.sizes(f"{folder}/")
+        self._sizes |= sizes
+        return sorted(sizes)
 
     def sizes(self, prefix: str) -> dict[str, int]:
         """Of every file whose name begins so."""
@@ -97,6 +105,10 @@ class Bucket:
                 retry=RETRY,
             )
             return {blob.name.removeprefix(self._prefix): blob.size for blob in blobs}
+
+    def set_aside(self, name: str) -> None:
+        """The crawl's account has no right to delete."""
+        raise OutputError(f"{self.location}/{name} is damaged. Delete it, and try again.")
 
     def check_writable(self) -> None:
         name = f".incoming/{uuid.uuid4().hex}"

@@ -73,6 +73,12 @@ class Folder:
                 names += [f"{inside}/{file}" for file in files if not file.startswith(".")]
         return sorted(names)
 
+    def set_aside(self, name: str) -> None:
+        aside = self._root / "lost" / f"{name}.damaged"
+        with disk_errors("write to", self._root):
+            _make_folder(aside.parent)
+            (self._root / name).replace(aside)
+
     def check_writable(self) -> None:
         with disk_errors("write to", self._root):
             _make_folder(self._incoming)

@@ -26,20 +26,24 @@ def event(word, at):
 
     a:x  a text          a:x>b  with b.test as its canonical URL      a:no-text  a skip reason
     a:>b a redirect      a:404  an error status                       a:failed   an outcome
+    a:~b a temporary redirect            a:x=T  a text under the title T
     a:y@3  what `reextract` now makes of the fetch at time 3
     """
     host, gave = word.split(":")
     gave, _, fetched_at = gave.partition("@")
-    gave, _, other = gave.partition(">")
+    gave, _, title = gave.partition("=")
+    status = 302 if "~" in gave else 301
+    gave, _, other = gave.replace("~", ">").partition(">")
     url = url_of(host)
     if gave in TEXTS or gave in set(Skip):
         fields = {"text": TEXTS[gave]} if gave in TEXTS else {"skipped": gave}
         fields["canonical_url"] = url_of(other) if other else None
+        fields["title"] = title or None
         if fetched_at:
             return document(url, at=int(fetched_at), replayed_at=NOON + at, **fields)
         return document(url, at=at, **fields)
     if other:
-        return settled(url, Outcome.REDIRECTED, at, detail=f"to {url_of(other)}; attempt 1: late")
+        return settled(url, Outcome.REDIRECTED, at, status=status, target=url_of(other))
     if gave.isdigit():
         return settled(url, Outcome.HTTP_ERROR, at, status=int(gave))
     return settled(url, Outcome(gave), at)

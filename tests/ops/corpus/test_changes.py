@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import shutil
 import sqlite3
 import subprocess
@@ -12,15 +13,15 @@ import hypothesis
 import pytest
 from hypothesis import strategies as st
 
-from spotcrawl.ops.corpus.blocks import record_block
 from spotcrawl.ops.corpus.changes import changes
 from spotcrawl.ops.corpus.tables import json_lines, open_tables
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.store.columns import DOCUMENT_COLUMNS
 from spotcrawl.streams.errors import UserError
+from spotcrawl.topics.records import Document
 from tests.ops.corpus.histories import TEXTS, apply, event, exported, host_of, told, url_of, write
 from tests.support.crawls import COMMAND
-from tests.support.store import Store, document, on_a_folder
+from tests.support.store import Store, document, on_a_folder, record_block
 
 
 @pytest.fixture
@@ -55,6 +56,11 @@ def in_short(lines):
         ("a:x>b", "b:x", "a>b"),
         ("a:x b:y", "a:y b:x", "~a ~b"),
         ("a:x a:y", "a:bot-check@1", "~a"),
+        ("a:x=A", "a:x=A", ""),
+        ("a:x=A", "a:x=B", "~a"),
+        ("a:x b:y", "a:~m b:~m m:failed", ""),
+        ("a:x a:~b", "b:x'", "a>b"),
+        ("a:x a:>m", "m:outage", "+a"),
     ],
 )
 def test_what_a_round_tells(store, settings, cursor, first, then, lines):
@@ -97,13 +103,40 @@ def test_one_text_is_found_again_late_in_a_long_file(store, settings, cursor):
 
 
 @on_a_folder
-def test_files_that_were_moved_away_are_told_as_export_sees_them(store, settings, cursor):
-    at = write(store, "a:x")
-    [first] = Path(settings.out).glob("documents/*/*")
-    write(store, "b:y", at)
+def test_a_file_that_it_has_read_and_that_is_gone_is_named(store, settings, cursor):
+    write(store, "a:x b:404")
     told(settings, cursor)
-    first.unlink()
-    assert in_short(told(settings, cursor)) == "-a"
+    [last] = Path(settings.out).glob("urls/*/*")
+    last.unlink()
+    with pytest.raises(UserError, match=f"{last.name} is missing"):
+        told(settings, cursor)
+
+
+@pytest.mark.slow
+@on_a_folder
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_line_that_did_not_fit_on_the_disk_is_cut_off(
+    store, settings, cursor, tmp_path, is_killed
+):
+    write(store, "a:x b:y")
+    command = [*COMMAND, "changes", "--cursor", cursor, "--out", settings.out]
+    pending = tmp_path / "pending.jsonl"
+    pending.write_text("{}\n" * 400_000)
+    room = pending.stat().st_size + 5000
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    with pending.open("ab", buffering=0) as file:
+        if is_killed:
+            file.write(b'{"change":"added","te')
+        else:
+            how = {"preexec_fn": fill_disk, "env": os.environ | {"PYTHONUNBUFFERED": "1"}}
+            assert subprocess.run(command, stdout=file, **how).returncode == 1
+            assert pending.read_text().endswith("}\n")
+        subprocess.run(command, stdout=file, check=True)
+    lines = filter(None, map(json.loads, pending.read_text().splitlines()))
+    assert set(in_short(lines).split()) == {"+a", "+b"}
 
 
 @on_a_folder
@@ -159,7 +192,10 @@ ANSWERS = st.one_of(
     TEXT,
     TEXT,
     st.builds("{}>{}".format, TEXT, HOSTS),
+    st.builds("{}={}".format, TEXT, HOSTS),
     st.builds(">{}".format, HOSTS),
+    st.builds("~{}".format, HOSTS),
+    st.just("403"),
     st.sampled_from(["404", "403", "not-modified", "opted-out", "bot-check", "robots-disallowed"]),
 )
 REEXTRACTED = st.one_of(TEXT, st.sampled_from(["language", "bot-check"]))
@@ -198,10 +234,14 @@ def test_changes_always_add_up_to_the_live_export(history, pick):
         written, output, cursor = (Path(scratch, name) for name in ("written", "output", "cursor"))
         store = Store(str(written), Path(scratch))
         for at, word in enumerate(history):
-            store.write(event(word, at))
+            store.gone_after = pick.choice([0, 3, None])
+            record = event(word, at)
+            store.write(record, partition=0 if isinstance(record, Document) else at)
         store.database.close()
         files = sorted(written.rglob("*.parquet"))
         pick.shuffle(files)
+        texts = iter(sorted(written.glob("documents/*/*"), reverse=True))  # a chain has no gap
+        files = [next(texts) if "documents" in file.parts else file for file in files]
         settings = Settings(out=str(output))
         copy = {}
         while files:

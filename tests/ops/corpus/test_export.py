@@ -1,16 +1,19 @@
 import gzip
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from spotcrawl.ops.corpus.blocks import blocked_in, record_block
+from spotcrawl.ops.corpus.blocks import steering_in
 from spotcrawl.ops.corpus.export import export, print_changes
 from spotcrawl.services.store.columns import DOCUMENT_COLUMNS
 from spotcrawl.services.store.outputs import open_output
 from spotcrawl.services.store.outputs.folder import Folder
-from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.errors import UsageError, UserError
 from tests.ops.corpus.histories import summary, write
-from tests.support.store import document, on_a_folder
+from tests.support.store import document, on_a_folder, record_block
 
 
 @pytest.fixture
@@ -45,6 +48,11 @@ def exported(settings, capsys):
         ("a:x a:>b b:x'", "b:x'", "a:x b:x'"),  # moved and edited
         ("a:x a:404 b:x'", "b:x'", "a:x b:x'"),
         ("a:x a:y@0", "a:y", "a:x a:y"),
+        ("a:x a:dropped@0", "", "a:x"),
+        ("a:x a:robots-disallowed", "", ""),
+        ("a:x a:robots-disallowed a:failed", "", ""),
+        ("a:x a:robots-disallowed a:not-modified", "a:x", "a:x"),
+        ("a:x=build b:x'=check c:x''=check", "a:x b:x'", "a:x b:x' c:x''"),
     ],
 )
 def test_what_a_history_of_fetches_exports(store, exported, history, default, everything):
@@ -55,7 +63,7 @@ def test_what_a_history_of_fetches_exports(store, exported, history, default, ev
 
 def test_a_blocked_domain_is_left_out_until_it_is_resumed(store, settings, exported):
     write(store, "www.a:x b:x' aa:y")
-    record_block(settings, "A.test", True)
+    record_block(settings, "a.test", True)
     assert summary(exported()) == summary(exported(selection="all")) == "aa:y b:x'"
     record_block(settings, "a.test", False)
     assert summary(exported()) == "aa:y www.a:x"
@@ -70,7 +78,7 @@ def test_two_blocks_at_once_both_count(settings, monkeypatch):
 
     monkeypatch.setattr(Folder, "create", overtaken)
     record_block(settings, "a.test", True)
-    assert blocked_in(open_output(settings.output)) == {"a.test", "b.test"}
+    assert steering_in(open_output(settings.output)).blocked == {"a.test", "b.test"}
 
 
 @on_a_folder
@@ -124,3 +132,46 @@ def test_an_output_that_is_not_there_replaces_no_export(settings, tmp_path):
 def test_a_file_that_cannot_be_written_is_named(settings, tmp_path):
     with pytest.raises(UserError, match=r"Cannot write .*missing/o\.jsonl"):
         export(settings, str(tmp_path / "missing/o.jsonl"))
+
+
+@on_a_folder
+def test_near_copies_that_are_left_out_are_counted(store, settings, tmp_path, capsys):
+    write(store, "a:x b:x' c:x'' d:x")
+    export(settings, str(tmp_path / "o.jsonl"))
+    assert "Left out 2 near copies" in capsys.readouterr().out
+    export(settings, "-")
+    assert "Left out 2 near copies" in capsys.readouterr().err
+
+
+@on_a_folder
+@pytest.mark.parametrize("place", ["documents/", "urls/0000/mine.parquet", "ledger/set/"])
+def test_an_export_into_the_crawls_own_files_is_refused(store, settings, place):
+    write(store, "a:x b:404")
+    before = set(Path(settings.out).rglob("*"))
+    with pytest.raises(UsageError, match="a crawl's own files"):
+        export(settings, f"{settings.out}/{place}")
+    assert set(Path(settings.out).rglob("*")) == before
+
+
+KILLED_EXPORT = """
+import os, sys
+from spotcrawl.ops.corpus.export import export, rows
+from spotcrawl.services.settings import Settings
+rows.Rows.__iter__ = lambda self: iter(lambda: os.kill(os.getpid(), 9), 1)
+export(Settings(out=sys.argv[1]), sys.argv[2])
+"""
+
+
+@pytest.mark.slow
+@on_a_folder
+@pytest.mark.parametrize("name", ["o.jsonl", "set/"])
+def test_the_next_export_removes_the_drafts_of_a_killed_one(store, settings, tmp_path, name):
+    write(store, "a:x")
+    (folder := tmp_path / "exports").mkdir()
+    target = f"{folder}/{name}"
+    assert (
+        subprocess.run([sys.executable, "-c", KILLED_EXPORT, settings.out, target]).returncode == -9
+    )
+    assert list(folder.rglob(".*"))
+    export(settings, target)
+    assert not list(folder.rglob(".*"))

@@ -119,8 +119,7 @@ def test_a_corpus_follows_the_output(store, settings, tmp_path):
     assert [each.text for each in corpus.documents(live=True)] == ["One"]
     assert [each.text for each in corpus.documents(where="url like '%b'")] == ["Two"]
     assert corpus.sql("from documents").aggregate("count(*)").fetchall() == [(2,)]
-    numbered = corpus.sql("select row_number() over () from documents")
-    assert [numbered.fetchone() for _ in range(3)] == [(1,), (2,), None]
+    assert corpus.sql("select count(*) from fetches where verdict = 'gone'").fetchall() == [(1,)]
     with pytest.raises(spotcrawl.UserError, match="colour"):
         corpus.sql("select colour from documents")
 

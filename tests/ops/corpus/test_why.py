@@ -1,9 +1,8 @@
 import pytest
 
-from spotcrawl.ops.corpus.blocks import record_block
 from spotcrawl.ops.corpus.why import seed_urls, story_of
 from spotcrawl.topics.outcomes import Outcome
-from tests.support.store import document, on_a_folder, rows, settled, text
+from tests.support.store import document, on_a_folder, record_block, rows, settled, text
 
 A, B = "http://a.test/", "http://b.test/it's"
 
@@ -36,6 +35,7 @@ def test_a_story_is_told_in_order(store, settings):
     ("record", "told"),
     [
         (settled(B), "A seed."),
+        (document(B, text("y")), "It is live now."),
         (settled(B, Outcome.ROBOTS_DISALLOWED, detail="Disallow: /it"), "Disallow: /it"),
         (document(B, text("x")), "a duplicate of document {id} from " + A),
         (document(B, text("x", 1)), "a near copy of document {id} from " + A),

@@ -1,11 +1,12 @@
 import contextlib
 import json
 
-from spotcrawl.ops.broker.connection import Connection, patiently
+from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.dashboard.recent_texts import RecentTexts
 from spotcrawl.ops.dashboard.view import View
 from spotcrawl.services.status.progress import Watcher
 from spotcrawl.streams.kafka.outbox import Outbox
+from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics import codec
 from tests.support.store import document
 

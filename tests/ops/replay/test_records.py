@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spotcrawl.ops.replay.records import Damage, Record, records_of
-from spotcrawl.ops.replay.sources import Position, opened, sources_at
+from spotcrawl.ops.replay.records import Damage, Record, records_in, records_of
+from spotcrawl.ops.replay.sources import Position, sources_at
 from spotcrawl.services.store.outputs import open_output
 from spotcrawl.streams.errors import UserError
 from tests.ops.replay.warcs import members, response
@@ -84,11 +84,30 @@ def test_no_damage_to_one_record_costs_another_or_changes_a_page(pack, where, no
 
 
 def read_all(place):
-    found = []
-    for source in sources_at(str(place)):
-        with opened(source, whole=True) as file:
-            found += records_of(file, 1 << 20, Position())
-    return in_short(found)
+    sources = sources_at(str(place))
+    return in_short([each for source in sources for each in records_in(source, 1 << 20)])
+
+
+def package(compression, **files):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name.replace("_", "."), content)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_package_of_packages_is_read(tmp_path, compression):
+    one, two = package(compression, a_warc=A), package(compression, b_warc_gz=members([B]))
+    (tmp_path / "all.wacz").write_bytes(package(compression, one_wacz=one, two_wacz=two, c_warc=C))
+    assert read_all(tmp_path) == "abc"
+
+
+def test_no_damage_to_one_package_costs_another(tmp_path):
+    sound = package(zipfile.ZIP_DEFLATED, a_warc=A)
+    (tmp_path / "b.wacz").write_bytes(package(zipfile.ZIP_DEFLATED, b_warc=B))
+    for at in [*range(60), *range(len(sound) - 120, len(sound))]:
+        (tmp_path / "a.wacz").write_bytes(sound[:at] + bytes([sound[at] ^ 0x81]) + sound[at + 1 :])
+        assert read_all(tmp_path).endswith("b")
 
 
 @pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])

@@ -5,11 +5,11 @@ import gzip
 import brotli
 import pytest
 
-from spotcrawl.ops.replay.records import DamagedError, records_of
+from spotcrawl.ops.replay.records import DamagedError, records_in
 from spotcrawl.ops.replay.responses import response_in
-from spotcrawl.ops.replay.sources import Position, opened, sources_at
-from spotcrawl.ops.replay.survey import Survey
-from spotcrawl.ops.replay.verdicts import verdict_on_foreign
+from spotcrawl.ops.replay.sources import sources_at
+from spotcrawl.ops.replay.survey import ArchiveIndex
+from spotcrawl.ops.replay.verdicts import replayed_by_rules
 from spotcrawl.services.settings import Settings
 from spotcrawl.services.sites import Site
 from spotcrawl.services.web.consent import consent_of
@@ -35,11 +35,11 @@ def ingested(tmp_path):
         path = tmp_path / f"{len(list(tmp_path.glob('*.gz')))}.warc.gz"
         path.write_bytes(members(records))
         [source] = sources_at(str(path))
-        survey = Survey(tmp_path / "survey", "spotcrawl", 2 * MAX_BODY)
-        survey.add(source, lambda offset: None)
-        with opened(source) as file:
-            found = filter(None, map(response_in, records_of(file, 2 * MAX_BODY, Position())))
-            return list(filter(None, (verdict_on_foreign(r, survey, settings) for r in found)))
+        index = ArchiveIndex(tmp_path / "index", "spotcrawl", 2 * MAX_BODY)
+        index.add(source, lambda offset: None)
+        index.gather_originals()
+        found = filter(None, map(response_in, records_in(source, 2 * MAX_BODY)))
+        return list(filter(None, (replayed_by_rules(r, index, settings) for r in found)))
 
     return verdicts
 
@@ -69,7 +69,7 @@ NO_PAGE = {
     "gone": (response(URL, BODY, status=404), "http-error"),
     "moved": (response(URL, b"", "Location: /new", status=301), "redirected"),
     "an image": (response(URL, b"\x89PNG", "Content-Type: image/png"), "unsupported-type"),
-    "a sitemap": (response(URL, URL.encode(), "Content-Type: text/plain"), "unsupported-type"),
+    "a sitemap": (response(URL, b"<urlset></urlset>", "Content-Type: text/xml"), "fetched"),
     "at its crawler's limit": (response(URL, BODY, Truncated="length"), "too-large"),
     "a bomb": (response(URL, gzip.compress(BODY * 100), HTML, GZIPPED), "too-large"),
     "disconnected": (response(URL, BODY, Truncated="disconnect"), "failed"),
@@ -85,7 +85,7 @@ NO_PAGE = {
 def test_a_response_that_gives_no_page_has_an_outcome(ingested, case):
     kept, outcome = NO_PAGE[case]
     [verdict] = ingested(kept)
-    assert (verdict.outcome, verdict.page) == (outcome, None)
+    assert (verdict.result.outcome, verdict.page) == (outcome, None)
 
 
 def test_records_that_say_nothing_of_a_page_are_passed_over(ingested):
@@ -118,8 +118,8 @@ def revisit(url, block, **fields):
 @pytest.mark.parametrize("block", [head(HTML), b""], ids=["with headers", "without"])
 def test_a_revisit_takes_its_payload_from_any_file(ingested, block):
     elsewhere = {"Refers_To_Target_URI": "http://b.test/"}
-    assert ingested(revisit(URL, block))[0].outcome == "not-modified"
-    assert ingested(revisit(URL, block, **elsewhere))[0].outcome == "failed"
+    assert ingested(revisit(URL, block))[0].result.outcome == "not-modified"
+    assert ingested(revisit(URL, block, **elsewhere))[0].result.outcome == "failed"
     original = response("http://b.test/", PACKED, HTML, GZIPPED)
     [early, _] = ingested(revisit(URL, block, Truncated="length"), original)
     [late] = ingested(revisit(URL, block, **elsewhere))
@@ -132,10 +132,10 @@ def test_the_latest_robots_txt_rules_even_on_the_pages_before_it(ingested):
     forbidding = response(ROBOTS, b"User-agent: *\nDisallow: /page", second=5)
     outage = response(ROBOTS, b"", status=503, second=6)
     [page, other] = ingested(response(URL, BODY), forbidding, outage, response(URL[:-1], BODY))
-    assert (page.outcome, page.not_before) == ("robots-disallowed", NOON + 5)
-    assert other.outcome == "fetched"
+    assert (page.result.outcome, page.result.at) == ("robots-disallowed", NOON + 5)
+    assert other.result.outcome == "fetched"
     [page] = ingested(response(ROBOTS, b"", status=404, second=7), response(URL, BODY))
-    assert page.outcome == "fetched"
+    assert page.result.outcome == "fetched"
 
 
 def test_the_opt_outs_of_robots_txt_and_of_the_headers_reach_extract(ingested):
@@ -179,7 +179,7 @@ def test_a_robots_txt_counts_behind_a_redirect(ingested):
         response("http://a.test/static/rules", b"User-agent: *\nDisallow: /", "Server: old"),
         response(URL, BODY),
     )
-    assert verdict.outcome == "robots-disallowed"
+    assert verdict.result.outcome == "robots-disallowed"
 
 
 def test_a_page_that_robots_txt_redirects_to_is_a_page(ingested):
@@ -197,5 +197,22 @@ def test_what_a_site_rule_ignores_is_let_in_and_recorded(ingested):
     page = response(URL, BODY, HTML, "X-Robots-Tag: noindex", "Set-Cookie: session=hush")
     rule = Site("http://a.test/", ignore=("robots.txt", "noindex"))
     [verdict] = ingested(robots, page, site_rules=(rule,))
-    assert verdict.detail == "ignored by [[site]]: robots.txt line 2: Disallow: /; noindex (header)"
+    assert (
+        verdict.result.detail
+        == "ignored by [[site]]: robots.txt line 2: Disallow: /; noindex (header)"
+    )
     assert (verdict.body, verdict.page.header("set-cookie")) == (BODY, "")
+
+
+def test_a_file_is_read_once_for_all_the_revisits_that_name_it(tmp_path, monkeypatch):
+    bodies = [BODY + b"%d" % n for n in range(20)]
+    records = [response(f"{URL}{n}", body) for n, body in enumerate(bodies)]
+    records += [record("revisit", URL, b"", Payload_Digest=digest(body)) for body in bodies]
+    (path := tmp_path / "whole.warc.gz").write_bytes(gzip.compress(b"".join(records)))
+    [source] = sources_at(str(path))
+    index = ArchiveIndex(tmp_path / "index", "spotcrawl", MAX_BODY)
+    index.add(source, lambda offset: None)
+    revisits = list(map(response_in, records_in(source, MAX_BODY)))[20:]
+    index.gather_originals()
+    path.unlink()
+    assert [index.original_of(revisit).payload for revisit in revisits] == bodies

@@ -81,11 +81,16 @@ def test_a_dropped_connection_is_not_asked_again(web):
     assert answered(web, HANG_UP).result.outcome is Outcome.FAILED
 
 
-def test_known_validators_are_sent_as_conditions_and_kept(web):
+def test_known_validators_are_sent_as_conditions(web):
     result = answered(web, Answer(status=304), etag='"1"', last_modified="then").result
     sent = web.sites["a.test"].requests[0].headers
     assert (sent["if-none-match"], sent["if-modified-since"]) == ('"1"', "then")
-    assert (result.outcome, result.etag, result.last_modified) == ("not-modified", '"1"', "then")
+    assert result.outcome == "not-modified"
+
+
+def test_an_etag_that_apache_has_extended_is_sent_in_both_forms(web):
+    answered(web, Answer(status=304), etag='W/"5c1-gzip"')
+    assert web.sites["a.test"].requests[0].headers["if-none-match"] == 'W/"5c1-gzip", W/"5c1"'
 
 
 def test_a_redirect_is_reported_and_not_followed(web):
@@ -161,7 +166,7 @@ def test_a_header_opts_out_an_unchanged_page_and_can_be_taken_back(web, status, 
     answer = Answer(b"", status=status, headers={"X-Robots-Tag": said, "ETag": '"1"'})
     attempt = answered(web, answer, etag='"0"')
     assert bool(attempt.page and consent_of(attempt.page, attempt.body).opt_out) is opts_out
-    assert attempt.result.etag == ("" if opts_out else '"1"')
+    assert attempt.result.etag == ("" if opts_out or status == 304 else '"1"')
 
 
 @pytest.mark.parametrize(

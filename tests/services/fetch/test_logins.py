@@ -194,3 +194,10 @@ def test_a_cookie_file_that_cannot_log_in_is_refused(tmp_path, text, words):
     with pytest.raises(UsageError, match=words) as refusal:
         read_cookies(str(tmp_path / "jar"), "http://a.test", NOW)
     assert SESSION not in str(refusal.value)
+
+
+def test_another_sites_line_in_a_cookie_file_does_not_count(tmp_path):
+    others = "b.test\tFALSE\t/Shared Documents\tFALSE\t0\tview mode\tlist\nc.test\tTRUE\t?\n"
+    (tmp_path / "jar").write_text(others + LINE.replace("\t/\t", "\t/My Files\t"))
+    cookies = read_cookies(str(tmp_path / "jar"), "http://a.test", NOW)
+    assert cookies == (Cookie("session", SESSION, "a.test", "/My Files"),)

@@ -5,12 +5,13 @@ import shutil
 
 import psutil
 
-from spotcrawl.ops.broker.connection import Connection, patiently
+from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
 from spotcrawl.ops.broker.topic_admin import create
 from spotcrawl.services.rank import score
 from spotcrawl.services.settings import Settings
 from spotcrawl.streams.kafka.cluster import Cluster
+from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import partition_of
 from spotcrawl.topics.records import PROVEN, Signal, Signals

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from spotcrawl.services.store import documents, parquet, warc
+from spotcrawl.services.store import packing, parquet, warc
 from spotcrawl.services.store.ledger import FILES_A_CALL, Ledger
 from spotcrawl.services.store.outputs import bucket
 from spotcrawl.services.store.outputs.base import OutputError
@@ -148,7 +148,7 @@ def test_a_new_output_starts_at_the_committed_offset_with_nothing_seen(store, ki
 
 
 @on_a_folder
-def test_documents_may_be_moved_away_during_a_crawl(store):
+def test_texts_whose_file_is_missing_still_count_as_seen(store):
     store.write(document(A, text("x")))
     shutil.rmtree(Path(store.output.location, "documents"))
     store.write(document(B, text("x")), document(C, text("y")), disk=1)
@@ -202,11 +202,11 @@ def test_a_page_that_did_not_fit_the_spool_can_be_added_again(store, monkeypatch
 
 
 @on_a_folder
-@each_kind
+@pytest.mark.parametrize("kind", ["urls", "warc"])
 @pytest.mark.parametrize("damage", [b"", b"not this format"])
 def test_a_damaged_file_is_named(store, kind, damage):
     store.write(RECORD[kind](A))
-    name = store.output.names("ledger" if kind == "documents" else kind)[-1]
+    name = store.output.names(kind)[-1]
     Path(store.output.location, name).write_bytes(damage)
     with pytest.raises(OutputError, match=name):
         store.ledger(kind, disk=1)
@@ -217,7 +217,7 @@ def test_a_damaged_file_is_named(store, kind, damage):
 def test_a_file_of_a_later_format_is_refused(store, monkeypatch, kind):
     with monkeypatch.context() as patch:
         patch.setattr(parquet, "VERSION", 2)
-        patch.setattr(documents, "VERSION", 2)
+        patch.setattr(packing, "VERSION", 2)
         patch.setattr(warc, "VERSION", "2")
         store.write(RECORD[kind](A))
     with pytest.raises(OutputError, match="version"):

@@ -67,7 +67,7 @@ BREAKS = {
     "adoption keeps what lies beyond": (DocumentBatch, "keep_from", lambda b, offset: b.close()),
     "a repeated record is known": (seen, "remember", forget_records),
     "the checkpoint goes with its rows": (Disk, "checkpoint", checkpoint_without_rows),
-    "a gap in a listing is noticed": (Ledger, "_was_missed", lambda ledger, before: False),
+    "a gap in a listing is noticed": (Ledger, "_mend_before", lambda ledger, unread: None),
 }
 
 
