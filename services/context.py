@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.dead_letters import DeadLetterGuard
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.inbox import SMALL_FETCHES, Inbox, Incoming

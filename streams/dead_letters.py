@@ -10,7 +10,7 @@ from confluent_kafka import KafkaException
 
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.inbox import Incoming
-from spotcrawl.streams.process import metrics
+from spotcrawl.streams.process import http
 from spotcrawl.streams.process.crashes import CrashTracker
 
 MAX_BYTES = 256 << 10
@@ -97,5 +97,5 @@ class DeadLetterGuard:
         reason = reason.encode(errors="replace").decode()
         letter = letter_for(record, self._stage, reason, self._url_in(record))
         log.warning("%s goes to the DLQ: %s", letter.url or record.name(), letter.reason)
-        metrics.DEAD_LETTERS.inc()
+        http.DEAD_LETTERS.inc()
         self._send_letter(letter.key, msgspec.json.encode(letter))

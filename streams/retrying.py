@@ -1,6 +1,8 @@
-"""Trying again until a deadline."""
+"""Trying again until a deadline, and a deadline for a call that keeps none."""
 
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import TypeVar
 
 from confluent_kafka import KafkaException
@@ -33,3 +35,19 @@ def wait_until(condition: Callable[[], bool], seconds: float, rest: float = 0.05
 
 def _may_pass(error: BaseException) -> bool:
     return isinstance(error, KafkaException) and "AUTH" not in error.args[0].name()
+
+
+def call_within(seconds: float, call: Callable[[], None]) -> None:
+    """Raises TimeoutError, and leaves the call to its thread, which keeps no process alive."""
+    outcome: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            call()
+        except Exception as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
+
+    threading.Thread(target=run, daemon=True).start()
+    outcome.result(seconds)

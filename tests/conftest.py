@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.kafka.cluster import Cluster
 from tests.support import tools
 from tests.support.crawls import Crawl

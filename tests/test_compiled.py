@@ -10,7 +10,7 @@ import pytest
 
 from spotcrawl import compiled
 from spotcrawl.services.links.discovery import links_of
-from spotcrawl.services.web.fingerprint import content_key, sketch_of
+from spotcrawl.services.rules.content.fingerprint import content_key, sketch_of
 from spotcrawl.topics.records import Page, Seed, Task
 from tests.services.extract.pages import document, sentence
 from tests.support.tools import missing

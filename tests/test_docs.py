@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from spotcrawl.ops.cli.commands import spotcrawl
-from spotcrawl.services.settings import OPTIONS, flag_of
-from spotcrawl.services.store.columns import DOCUMENT_COLUMNS, SKIPPED_COLUMNS, URL_COLUMNS
-from spotcrawl.services.web.formats import FORMATS
+from spotcrawl.services.corpus.files.columns import DOCUMENT_COLUMNS, SKIPPED_COLUMNS, URL_COLUMNS
+from spotcrawl.services.rules.content.media import FORMATS
+from spotcrawl.services.settings.options import OPTIONS, flag_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.skips import Skip
 

@@ -16,7 +16,7 @@ NOT_INSTALLED = ("ops/packer/", "ops/terraform/", "compiled/hook.py")
 def installed_files():
     """Every file of the packages, of whatever kind, by its name within spotcrawl/."""
     top = ROOT / "src" / "spotcrawl"
-    paths = [*top.glob("*"), *top.glob("compiled/*.py")]
+    paths = [*top.glob("*"), *top.glob("compiled/*.py"), *top.glob("library/*.py")]
     for package in PACKAGES:
         paths.extend((top / package).rglob("*"))
     names = {path.relative_to(top).as_posix() for path in paths if path.is_file()}

@@ -20,9 +20,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from spotcrawl.services.store import parquet
-from spotcrawl.services.store.chain import Chain
-from spotcrawl.services.store.columns import TABLES
+from spotcrawl.services.corpus.files import parquet
+from spotcrawl.services.corpus.files.chain import Chain
+from spotcrawl.services.corpus.files.columns import TABLES
 from spotcrawl.topics.keys import partition_of
 from spotcrawl.topics.outcomes import Outcome, Verdict
 from spotcrawl.topics.skips import Skip

@@ -4,7 +4,7 @@ import random
 import re
 from collections import Counter
 
-from spotcrawl.ops.demo.name_server import serve_names
+from spotcrawl.ops.demo import serve_names
 from spotcrawl.streams.process.http import Response, serve
 
 NETWORK = "127.0.0.1/32"

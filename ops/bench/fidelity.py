@@ -9,7 +9,7 @@ from pathlib import Path
 from spotcrawl.ops.bench.quality import page_of
 from spotcrawl.services.extract.document import document_of
 from spotcrawl.services.extract.labelled import Labelled, words_of
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 
 _KINDS = ("formulas", "listings", "rows")
 _FENCE = re.compile(r"^ *```\w*\n(.*?)\n *```$", re.DOTALL | re.MULTILINE)

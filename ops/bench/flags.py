@@ -12,13 +12,13 @@ from selectolax.lexbor import LexborHTMLParser
 
 from spotcrawl.ops.bench.quality import page_of
 from spotcrawl.services.extract.document import document_of
-from spotcrawl.services.extract.html.dates import modified_of, published_of
-from spotcrawl.services.extract.html.licenses import license_of
-from spotcrawl.services.extract.html.metadata import Declared
+from spotcrawl.services.extract.html.metadata.dates import modified_of, published_of
+from spotcrawl.services.extract.html.metadata.declared import Declared
+from spotcrawl.services.extract.html.metadata.licenses import license_of
 from spotcrawl.services.extract.labelled import FORMATS, Labelled, read_labelled
-from spotcrawl.services.extract.quality.prose import prose_of
-from spotcrawl.services.extract.quality.rules import quality_of
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.rules.quality.prose import prose_of
+from spotcrawl.services.rules.quality.rules import quality_of
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Document
 
 

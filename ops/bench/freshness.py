@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 from spotcrawl.services.frontier.frontier import Frontier
 from spotcrawl.services.frontier.options import CrawlOptions
-from spotcrawl.services.option_parsers import SECONDS_RANGE
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.parsers import SECONDS_RANGE
 from spotcrawl.streams.state.rocks import Database
 from spotcrawl.topics import records
 from spotcrawl.topics.names import Names

@@ -19,10 +19,10 @@ import psutil
 
 from spotcrawl.ops.broker import topic_admin
 from spotcrawl.ops.broker.connection import Connection, connect
-from spotcrawl.ops.commands.steering import tell_frontier
-from spotcrawl.ops.runner import handing_down
 from spotcrawl.ops.runner.services import CHILD
-from spotcrawl.services.settings import Settings
+from spotcrawl.ops.runner.steering import tell_frontier
+from spotcrawl.services.settings import children
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status.progress import Watcher
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.process.children import ProcessGroup
@@ -68,7 +68,7 @@ def _run_until_read(connection: Connection, settings: Settings) -> tuple[float, 
     began = time.monotonic()
     group = ProcessGroup()
     words = ["run", "frontier"]
-    started = handing_down.start(group, CHILD, words, settings, stderr=subprocess.DEVNULL)
+    started = children.start(group, CHILD, words, settings, stderr=subprocess.DEVNULL)
     frontier = psutil.Process(started.pid)
     try:
         frontier.cpu_affinity(frontier.cpu_affinity()[-1:])

@@ -7,11 +7,11 @@ from pathlib import Path
 from statistics import mean
 
 from spotcrawl.ops.bench.quality import RUN_HELP, page_of, run_of_set
+from spotcrawl.services.extract.document import language_of
 from spotcrawl.services.extract.fit import example_of, regress
 from spotcrawl.services.extract.formats import html
 from spotcrawl.services.extract.labelled import FOLDS, FORMATS, Labelled, f1, read_labelled
-from spotcrawl.services.extract.language import language_of
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.skips import SkippedError
 
 _FEWEST_PAGES = 5  # of a language, for a line of its own

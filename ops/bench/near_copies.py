@@ -16,8 +16,8 @@ from pathlib import Path
 
 import msgspec
 
+from spotcrawl.services.rules.content.fingerprint import content_key, shingles
 from spotcrawl.services.store import seen
-from spotcrawl.services.web.fingerprint import content_key, shingles
 from spotcrawl.streams.state.rocks import Database
 from spotcrawl.topics.keys import partition_of
 from spotcrawl.topics.records import Document

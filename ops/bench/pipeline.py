@@ -18,9 +18,9 @@ from spotcrawl import compiled
 from spotcrawl.ops.bench.saved_web import NETWORK, SavedWeb
 from spotcrawl.ops.bench.shapes import ANY_HOST, EvenSites, OpenWeb
 from spotcrawl.ops.broker.connection import Connection, connect
-from spotcrawl.ops.runner import handing_down
 from spotcrawl.ops.runner.services import CHILD
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings import children
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.partitions import partitions_of
 from spotcrawl.streams.process.children import ProcessGroup
@@ -71,7 +71,7 @@ def bench(
 
 def _watch(settings: Settings, web: SavedWeb) -> list[Sample]:
     group = ProcessGroup()
-    crawl = handing_down.start(group, CHILD, ["crawl"], settings, stdout=subprocess.DEVNULL)
+    crawl = children.start(group, CHILD, ["crawl"], settings, stdout=subprocess.DEVNULL)
     parent = psutil.Process(crawl.pid)
     cpu: dict[tuple[str, int], float] = {}  # kept after a process has ended
     samples: list[Sample] = []

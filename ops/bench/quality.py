@@ -9,7 +9,7 @@ from typing import get_args
 
 from spotcrawl.services.extract.document import document_of
 from spotcrawl.services.extract.labelled import FORMATS, Labelled, f1, read_labelled
-from spotcrawl.services.settings import Extractor, Settings
+from spotcrawl.services.settings.options import Extractor, Settings
 from spotcrawl.topics.records import Page, Seed, Task
 from spotcrawl.topics.skips import Skip
 

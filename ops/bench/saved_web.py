@@ -17,7 +17,7 @@ from aiohttp import web
 from isal import igzip
 
 from spotcrawl.ops.bench.shapes import EvenSites, Host, OpenWeb
-from spotcrawl.ops.demo.name_server import serve_names
+from spotcrawl.ops.demo import serve_names
 from spotcrawl.streams.errors import UserError
 
 NETWORK = "127.0.0.0/8"

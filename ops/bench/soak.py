@@ -22,11 +22,11 @@ import psutil
 
 from spotcrawl.ops.bench.endless_web import NETWORK, EndlessWeb
 from spotcrawl.ops.bench.pipeline import stage_of
-from spotcrawl.ops.corpus.tables import corpus
-from spotcrawl.ops.recover.archive import pages_in
-from spotcrawl.ops.runner import handing_down
 from spotcrawl.ops.runner.services import CHILD
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.corpus.tables import corpus
+from spotcrawl.services.replay.recovery.archive import pages_in
+from spotcrawl.services.settings import children
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.process.children import ProcessGroup
 from spotcrawl.topics.records import MAX_DEPTH
@@ -136,7 +136,7 @@ class _Crawl:
     def _start(self) -> subprocess.Popen[bytes]:
         with (self._folder / "crawl.log").open("ab") as log:
             how = {"stdout": log, "stderr": log}
-            return handing_down.start(self._group, CHILD, ["crawl"], self._settings, **how)
+            return children.start(self._group, CHILD, ["crawl"], self._settings, **how)
 
     def _inflict(self, fault: Fault) -> None:
         time.sleep(fault.calm)

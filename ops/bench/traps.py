@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from spotcrawl.ops.corpus.tables import corpus
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.corpus.tables import corpus
+from spotcrawl.services.settings.options import Settings
 
 _TEXTS = "select id, url from documents where kind is distinct from 'listing'"
 _FETCHED = "select url from urls where outcome = 'fetched'"

@@ -16,12 +16,11 @@ import psutil
 from spotcrawl.ops.broker import config, formatting, jars
 from spotcrawl.ops.broker.users import Users
 from spotcrawl.ops.broker.witness import Witness
-from spotcrawl.services.secrets import environment_for_child
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.children import environment_for_child
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.process.children import ProcessGroup
-from spotcrawl.streams.process.disk import require_room
-from spotcrawl.streams.process.files import open_log, replace_text, try_lock
+from spotcrawl.streams.process.files import open_log, replace_text, require_room, try_lock
 from spotcrawl.streams.retrying import wait_until
 
 _START_SECONDS = 300.0  # after a crash it checks its newest segments

@@ -2,10 +2,9 @@
 
 import sys
 
-from spotcrawl.ops.broker import config
+from spotcrawl.ops.broker import alarm, config
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
-from spotcrawl.ops.recover import alarm
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.process.lifecycle import STOP_SECONDS, Lifecycle

@@ -8,7 +8,7 @@ from confluent_kafka import KafkaError
 from confluent_kafka.admin import ConfigResource, NewTopic  # type: ignore[attr-defined]
 
 from spotcrawl.ops.broker.connection import Connection, connect
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import CHANGE_SECONDS
 from spotcrawl.streams.kafka.partitions import partitions_of

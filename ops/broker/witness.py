@@ -19,7 +19,7 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.process.files import replace_text, try_lock
 from spotcrawl.topics.names import Names
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from spotcrawl.ops.cli.options import settings_of_command
-from spotcrawl.services.option_parsers import SWITCH, Parser
-from spotcrawl.services.settings import OPTIONS, Settings, flag_of
+from spotcrawl.services.settings.options import OPTIONS, Settings, flag_of
+from spotcrawl.services.settings.parsers import SWITCH, Parser
+from spotcrawl.services.settings.reading import settings_of_command
 from spotcrawl.streams.errors import UsageError
 
 

@@ -12,8 +12,8 @@ import click
 
 from spotcrawl import __version__
 from spotcrawl.ops.cli.click_types import Commands, Parsed
-from spotcrawl.services import option_parsers as parse
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings import parsers as parse
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.topics.names import SERVICES
 
@@ -40,7 +40,7 @@ def text(settings: Settings, pages: tuple[str, ...], as_json: bool) -> int:
 
     It needs no broker and no folder. A FILE of - is standard input.
     """
-    from spotcrawl.ops.text.command import text
+    from spotcrawl.ops.cli.text import text
 
     return text(settings, list(pages), as_json)
 
@@ -62,7 +62,7 @@ def crawl(settings: Settings, urls: tuple[str, ...]) -> int:
 )
 def demo(settings: Settings) -> int:
     """Crawl a sample web that is served on loopback."""
-    from spotcrawl.ops.demo.command import demo
+    from spotcrawl.ops.demo import demo
 
     return demo(settings)
 
@@ -71,7 +71,7 @@ def demo(settings: Settings) -> int:
 @_urls
 def seed(settings: Settings, urls: tuple[str, ...]) -> int:
     """Add seeds to a crawl."""
-    from spotcrawl.ops.seeds.seeding import seed
+    from spotcrawl.ops.runner.seeding import seed
 
     return seed(settings, list(urls))
 
@@ -100,7 +100,7 @@ def dashboard(settings: Settings) -> None:
 @click.option("--format", "form", type=click.Choice(["table", "csv", "json"]), default="table")
 def sql(settings: Settings, query: str, form: Literal["table", "csv", "json"]) -> None:
     """Query the views documents, skipped, urls and fetches, in DuckDB's SQL."""
-    from spotcrawl.ops.corpus.sql import run_sql
+    from spotcrawl.ops.cli.sql import run_sql
 
     run_sql(settings, query, form)
 
@@ -109,7 +109,7 @@ def sql(settings: Settings, query: str, form: Literal["table", "csv", "json"]) -
 @click.argument("url")
 def why(settings: Settings, url: str) -> None:
     """Tell one URL's story."""
-    from spotcrawl.ops.commands.why import why
+    from spotcrawl.ops.cli.why import why
 
     why(settings, url)
 
@@ -137,7 +137,7 @@ def export(
     FILE ends in .jsonl or .csv, with .gz or .zst if wanted; or in .parquet; or in / for a folder
     of Parquet shards with a data card. - is JSON Lines on standard output.
     """
-    from spotcrawl.ops.corpus.export import export
+    from spotcrawl.ops.cli.export import export
 
     if everything and live:
         raise UsageError("Give --all or --live, not both: earlier texts are not live.")
@@ -161,7 +161,7 @@ def changes(settings: Settings, cursor: Path) -> None:
 
     Applied in order to a copy that is keyed by URL, the JSON Lines give `export --live`.
     """
-    from spotcrawl.ops.corpus.export import print_changes
+    from spotcrawl.ops.cli.export import print_changes
 
     print_changes(settings, cursor)
 
@@ -173,7 +173,7 @@ def reextract(settings: Settings) -> int:
     It also repairs an output with damaged or missing files. It makes no request. The same command
     resumes it.
     """
-    from spotcrawl.ops.replay.command import reextract
+    from spotcrawl.ops.runner.replay import reextract
 
     return reextract(settings)
 
@@ -186,7 +186,7 @@ def ingest(settings: Settings, places: tuple[str, ...]) -> int:
     Each WARC is a .warc, .warc.gz or .wacz file, a folder of them, or gs://bucket/prefix.
     It makes no request. The same command resumes it.
     """
-    from spotcrawl.ops.replay.command import ingest
+    from spotcrawl.ops.runner.replay import ingest
 
     return ingest(settings, list(places))
 
@@ -197,7 +197,7 @@ def recover(settings: Settings) -> int:
 
     It stops the services, and deletes and refills the crawl's topics. It makes no request.
     """
-    from spotcrawl.ops.recover.command import recover
+    from spotcrawl.ops.runner.recover import recover
 
     return recover(settings)
 
@@ -206,7 +206,7 @@ def recover(settings: Settings) -> int:
 @click.argument("domain", required=False)
 def pause(settings: Settings, domain: str | None) -> None:
     """Stop asking a domain, or all."""
-    from spotcrawl.ops.commands.steering import pause
+    from spotcrawl.ops.runner.steering import pause
 
     pause(settings, domain)
 
@@ -215,7 +215,7 @@ def pause(settings: Settings, domain: str | None) -> None:
 @click.argument("domain", required=False)
 def resume(settings: Settings, domain: str | None) -> None:
     """Undo a pause or a block."""
-    from spotcrawl.ops.commands.steering import resume
+    from spotcrawl.ops.runner.steering import resume
 
     resume(settings, domain)
 
@@ -227,7 +227,7 @@ def block(settings: Settings, domain: str) -> None:
 
     DOMAIN is a registered domain, or any URL of it.
     """
-    from spotcrawl.ops.commands.steering import block
+    from spotcrawl.ops.runner.steering import block
 
     block(settings, domain)
 
@@ -240,7 +240,7 @@ def throttle(settings: Settings, domain: str, seconds: float) -> None:
 
     DOMAIN is a registered domain, or any URL of it. 0 SECONDS lifts the throttle.
     """
-    from spotcrawl.ops.commands.steering import throttle
+    from spotcrawl.ops.runner.steering import throttle
 
     throttle(settings, domain, seconds)
 
@@ -248,7 +248,7 @@ def throttle(settings: Settings, domain: str, seconds: float) -> None:
 @spotcrawl.command(reads=("recrawl",))
 def recrawl(settings: Settings) -> None:
     """Fetch known URLs once more."""
-    from spotcrawl.ops.commands.steering import recrawl
+    from spotcrawl.ops.runner.steering import recrawl
 
     recrawl(settings)
 
@@ -320,7 +320,7 @@ def bench(
 @click.argument("service", type=click.Choice(SERVICES))
 def run(settings: Settings, service: str) -> int:
     """Run one service until SIGTERM."""
-    from spotcrawl.ops.commands.service import run
+    from spotcrawl.ops.runner.service import run
 
     return run(settings, service)
 

@@ -10,8 +10,8 @@ from typing import NoReturn
 import click
 
 from spotcrawl.ops.cli.commands import spotcrawl
-from spotcrawl.ops.terminal.printable import printable
 from spotcrawl.streams.errors import UsageError, UserError
+from spotcrawl.streams.terminal import printable
 
 _FAILED = 1
 _MISUSED = 2

@@ -11,13 +11,12 @@ from contextlib import closing
 from confluent_kafka import KafkaException
 
 from spotcrawl.ops.broker.connection import Connection, NoCrawlError, connect
-from spotcrawl.ops.dashboard.recent_letters import RecentLetters
-from spotcrawl.ops.dashboard.recent_texts import RecentTexts
+from spotcrawl.ops.dashboard.recent import RecentLetters, RecentTexts
 from spotcrawl.ops.dashboard.view import SILENT_SECONDS, View
 from spotcrawl.ops.status.monitor import Monitor
-from spotcrawl.ops.terminal.printable import printable
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.terminal import printable
 
 _LOOK_SECONDS = 1.0
 _DOMAINS_TOLD = 100  # a partition that names this many may have more

@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from spotcrawl.ops.dashboard.feed import Feed
 from spotcrawl.ops.dashboard.view import View
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.process.http import Response, serve
 

@@ -10,8 +10,8 @@ import msgspec
 
 from spotcrawl.ops.dlq.letters import subject_of
 from spotcrawl.ops.status.report import Report, reasons_to_show
-from spotcrawl.ops.terminal.printable import printable, readable, shortened
 from spotcrawl.streams.dead_letters import DeadLetter
+from spotcrawl.streams.terminal import printable, readable, shortened
 from spotcrawl.topics.records import Document
 from spotcrawl.topics.skips import Skip
 

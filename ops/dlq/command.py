@@ -10,9 +10,8 @@ import msgspec
 from spotcrawl.ops.broker.connection import Connection, connect
 from spotcrawl.ops.dlq.letters import Letters, subject_of
 from spotcrawl.ops.dlq.replaying import replay
-from spotcrawl.ops.terminal.counts import counted
-from spotcrawl.ops.terminal.printable import printable, printable_json
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.streams.terminal import counted, printable, printable_json
 
 _MAX_NAMED = 20
 _LATEST_TIME = 1e10

@@ -2,9 +2,8 @@
 
 from dataclasses import fields
 
-from spotcrawl.ops.plan.assumptions import Assumptions
-from spotcrawl.ops.plan.sizing import dollars_for, fleet_for
-from spotcrawl.services import option_parsers as parse
+from spotcrawl.ops.plan.sizing import Assumptions, dollars_for, fleet_for
+from spotcrawl.services.settings import parsers as parse
 from spotcrawl.streams.errors import UsageError
 
 _DIVISORS = ("worker_ms", "vcpus", "busy", "broker_mb_s", "replication", "flush_seconds")

@@ -7,7 +7,7 @@ python -m spotcrawl.ops.runner.child crawl
 import os
 import sys
 
-from spotcrawl.ops.runner.handing_down import handed_down
+from spotcrawl.services.settings.children import handed_down
 from spotcrawl.streams.errors import UserError
 
 
@@ -21,7 +21,7 @@ def main(words: list[str]) -> int:
         except UserError as error:
             print(error, file=sys.stderr)
             return 1
-    from spotcrawl.ops.commands.service import run
+    from spotcrawl.ops.runner.service import run
 
     *guest, _, service = words
     return run(settings, service, *guest)

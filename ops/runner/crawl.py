@@ -5,15 +5,10 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 
+from spotcrawl.ops.broker import alarm
 from spotcrawl.ops.broker.connection import Connection, connect
-from spotcrawl.ops.commands.service import check_needs
-from spotcrawl.ops.commands.steering import tell_frontier
-from spotcrawl.ops.corpus import tally
 from spotcrawl.ops.dlq.replaying import replay
-from spotcrawl.ops.recover import alarm, signs
-from spotcrawl.ops.recover.command import recovering
-from spotcrawl.ops.replay import progress as replay_progress
-from spotcrawl.ops.runner import last_run
+from spotcrawl.ops.runner import seeding, signs
 from spotcrawl.ops.runner.display import Display
 from spotcrawl.ops.runner.foreground import (
     Stopped,
@@ -22,11 +17,16 @@ from spotcrawl.ops.runner.foreground import (
     in_thread,
     stop_on_signals,
 )
-from spotcrawl.ops.seeds import seeding
+from spotcrawl.ops.runner.recover import recovering
+from spotcrawl.ops.runner.service import check_needs
+from spotcrawl.ops.runner.steering import tell_frontier
 from spotcrawl.ops.status.report import pages_in, progress_line
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.corpus import tally
+from spotcrawl.services.corpus.outputs import open_output
+from spotcrawl.services.replay import progress as replay_progress
+from spotcrawl.services.settings import last_run
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status.progress import Snapshot
-from spotcrawl.services.store.outputs import open_output
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.streams.process.files import replace_text
 from spotcrawl.topics.keys import hostname_of

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from spotcrawl.ops.terminal.printable import printable
+from spotcrawl.streams.terminal import printable
 
 _LINE_SECONDS = 5.0
 _SAME_LINE_SECONDS = 60.0

@@ -19,11 +19,10 @@ from spotcrawl.ops.runner.services import Services
 from spotcrawl.ops.status.monitor import Monitor
 from spotcrawl.ops.status.presence import Announcer
 from spotcrawl.ops.status.state import State
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.streams.errors import UserError
-from spotcrawl.streams.process.disk import require_room
-from spotcrawl.streams.process.files import try_lock
+from spotcrawl.streams.process.files import require_room, try_lock
 
 T = TypeVar("T")
 _HICCUP_SECONDS = 5.0

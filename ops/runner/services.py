@@ -12,13 +12,12 @@ from typing import IO
 
 import psutil
 
-from spotcrawl.ops.runner import handing_down
-from spotcrawl.services.secrets import environment_for_child
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings import children
+from spotcrawl.services.settings.children import environment_for_child
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.process.children import ProcessGroup
-from spotcrawl.streams.process.disk import require_room
-from spotcrawl.streams.process.files import open_log
+from spotcrawl.streams.process.files import open_log, require_room
 from spotcrawl.streams.process.lifecycle import STOP_SECONDS
 
 CHILD = "spotcrawl.ops.runner.child"
@@ -196,7 +195,7 @@ class Services:
         environment.pop("NOTIFY_SOCKET", None)
         words = [word for word in (service.guest, "run", name) if word]
         how = {"env": environment, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        process = handing_down.start(self._group, CHILD, words, self._settings, **how)
+        process = children.start(self._group, CHILD, words, self._settings, **how)
         service.process = process
         service.started_at = time.monotonic()
         service.frozen_checks = 0

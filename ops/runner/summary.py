@@ -1,14 +1,13 @@
 """The last words of `crawl`, `reextract` and `ingest`."""
 
-from spotcrawl.ops.corpus import tally
-from spotcrawl.ops.corpus.tables import corpus
-from spotcrawl.ops.corpus.tally import Tally
 from spotcrawl.ops.status.report import dropped_line, pages_in
-from spotcrawl.ops.terminal.counts import counted, listed
-from spotcrawl.ops.terminal.printable import printable
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.corpus import tally
+from spotcrawl.services.corpus.tables import corpus
+from spotcrawl.services.corpus.tally import Tally
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.streams.errors import UserError
+from spotcrawl.streams.terminal import counted, listed, printable
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.skips import meaning_of
 

@@ -12,10 +12,9 @@ from confluent_kafka import KafkaException
 from spotcrawl.ops.broker.connection import Connection, connect
 from spotcrawl.ops.status.monitor import Monitor
 from spotcrawl.ops.status.report import Report, dropped_line, progress_line, reasons_to_show
-from spotcrawl.ops.terminal.counts import counted, listed
-from spotcrawl.ops.terminal.printable import printable, printable_json
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.retrying import patiently
+from spotcrawl.streams.terminal import counted, listed, printable, printable_json
 
 _LOOK_SECONDS = 1.0
 _TELL_SECONDS = 15.0

@@ -16,7 +16,7 @@ import msgspec
 from confluent_kafka import KafkaException
 
 from spotcrawl.ops.broker.connection import Connection
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status.progress import STAGES
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.inbox import SESSION_SECONDS

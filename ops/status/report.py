@@ -9,9 +9,9 @@ import msgspec
 from spotcrawl.ops.status.presence import Run
 from spotcrawl.ops.status.state import Judge, State, marks_of
 from spotcrawl.ops.status.waiting import IS_ABSENT, waiting_for
-from spotcrawl.ops.terminal.counts import counted
 from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.services.status.reader import RATE_SECONDS
+from spotcrawl.streams.terminal import counted
 from spotcrawl.topics.outcomes import Outcome
 
 

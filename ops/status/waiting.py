@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from spotcrawl.ops.status.presence import Run
 from spotcrawl.ops.status.state import State, absent_stages
-from spotcrawl.ops.terminal.counts import counted
 from spotcrawl.services.status.progress import Snapshot
+from spotcrawl.streams.terminal import counted
 from spotcrawl.topics.records import Wait
 
 IS_ABSENT = ", which is not running"

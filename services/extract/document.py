@@ -5,12 +5,11 @@ from http import HTTPStatus
 
 from spotcrawl.services.extract.fields import without_controls
 from spotcrawl.services.extract.formats import reader_for
-from spotcrawl.services.extract.language import language_of
-from spotcrawl.services.extract.quality.rules import quality_of
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.consent import consent_of
-from spotcrawl.services.web.formats import HTML
-from spotcrawl.services.web.link_header import linked_as
+from spotcrawl.services.rules.consent.signals import consent_of
+from spotcrawl.services.rules.content.headers import linked_as
+from spotcrawl.services.rules.content.media import HTML
+from spotcrawl.services.rules.quality.rules import quality_of
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.outcomes import Verdict
 from spotcrawl.topics.records import Document, Page
@@ -18,6 +17,16 @@ from spotcrawl.topics.skips import Skip, SkippedError
 
 _LONGEST_NOTICE_BYTES = 32 << 10
 _FROM_THE_START = re.compile(r"bytes[ =]0-(\d{1,18})/(\d{1,18})")
+
+try:
+    import pycld2
+except ModuleNotFoundError:  # it has no wheel for some platforms: see docs/install.md
+    pycld2 = None
+
+_SAMPLE = 700  # characters from each of the start, the middle and the end
+_LISTING = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
+_RENAMED = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}  # CLD2's names, and the standard's
+_DECLARED = re.compile(r"\s*([a-z]{2})(?:[-_][-\w]*)?\s*")
 
 
 def document_of(page: Page, value: bytes, settings: Settings) -> Document:
@@ -73,3 +82,42 @@ def _is_whole(content_range: str) -> bool:
     """Some servers answer every request as a range (RFC 9110, 14.4)."""
     found = _FROM_THE_START.fullmatch(content_range.strip().lower())
     return bool(found and int(found[1]) + 1 == int(found[2]))
+
+
+def language_of(text: str, declared: str = "") -> str | None:
+    """As an ISO 639-1 code.
+
+    The text decides, since templates often declare the wrong language.
+
+    `declared` is a language tag, and counts only where the text is too short to tell,
+    or where CLD2 is not installed.
+    """
+    sample = _sample(text)
+    if code := _detected(sample, guess=False):
+        return code
+    if tag := _DECLARED.fullmatch(declared.lower()):
+        return _RENAMED.get(tag[1], tag[1])
+    return _detected(sample, guess=True)
+
+
+def _sample(text: str) -> str:
+    if "```" in text:
+        text = _LISTING.sub("", text) or text
+    if len(text) > 3 * _SAMPLE:
+        middle = (len(text) - _SAMPLE) // 2
+        text = f"{text[:_SAMPLE]} {text[middle : middle + _SAMPLE]} {text[-_SAMPLE:]}"
+    text = " ".join(text.split())
+    # CLD2 refuses a text that holds control characters or non-characters.
+    if text.isprintable():
+        return text
+    return "".join(filter(str.isprintable, text))
+
+
+def _detected(sample: str, guess: bool) -> str | None:
+    if pycld2 is None:
+        return None
+    reliable, _, languages = pycld2.detect(sample, isPlainText=True, bestEffort=guess)
+    code: str = _RENAMED.get(languages[0][1], languages[0][1])
+    if (reliable or guess) and len(code) == 2 and code != "un":
+        return code
+    return None

@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
-from spotcrawl.services.extract.html.fast import survey_of
-from spotcrawl.services.extract.html.features import features_of
-from spotcrawl.services.extract.html.genres import Genre
-from spotcrawl.services.extract.html.links import Linking
-from spotcrawl.services.extract.html.metadata import Declared
-from spotcrawl.services.extract.html.model import WEIGHTS_FILE, Weights
-from spotcrawl.services.extract.html.titles import title_of
+from spotcrawl.services.extract.html.choose.fast import WEIGHTS_FILE, Weights, survey_of
+from spotcrawl.services.extract.html.choose.features import features_of
+from spotcrawl.services.extract.html.choose.genres import Genre
+from spotcrawl.services.extract.html.metadata.declared import Declared
+from spotcrawl.services.extract.html.metadata.titles import title_of
+from spotcrawl.services.extract.html.walk.links import Linking
 from spotcrawl.services.extract.labelled import FORMATS, Labelled, read_labelled, runs_of, words_of
 
 _RUN = 4  # words that must match in a row
@@ -118,7 +117,7 @@ def _matrix(rows: list[dict[str, float]], names: list[str]) -> np.ndarray:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(f"python -m {__package__}.fit", description=__doc__)
     parser.add_argument("pages", type=Path, nargs="+", help=FORMATS)
-    shipped = Path(__file__).parent / "html" / WEIGHTS_FILE
+    shipped = Path(__file__).parent / "html" / "choose" / WEIGHTS_FILE
     parser.add_argument("--to", type=Path, default=shipped, help="default: the weights in use")
     parser.add_argument("--hold-out", action="store_true", help="leave a third out, to measure on")
     options = parser.parse_args(arguments)

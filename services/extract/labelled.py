@@ -13,7 +13,7 @@ from typing import IO
 import msgspec
 import zstandard
 
-from spotcrawl.services.web.charsets import decode_text
+from spotcrawl.services.rules.content.charsets import decode_text
 from spotcrawl.topics.keys import domain_of
 
 FORMATS = (

@@ -14,8 +14,8 @@ from weakref import WeakSet
 
 from spotcrawl.services.extract.channel import Channel
 from spotcrawl.services.extract.turns import SPARE_WORKERS, Turn, Turns
-from spotcrawl.services.secrets import environment_for_child, without_secrets
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.children import environment_for_child, without_secrets
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.text_reports import report_on
 from spotcrawl.streams.errors import UsageError, UserError
 from spotcrawl.topics import codec

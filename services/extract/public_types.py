@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from spotcrawl.services.web.fingerprint import ID_BYTES, content_hash
+from spotcrawl.services.rules.content.fingerprint import ID_BYTES, content_hash
 from spotcrawl.topics import records
 
 

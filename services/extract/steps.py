@@ -7,8 +7,8 @@ import msgspec
 
 from spotcrawl.services.extract import public_types
 from spotcrawl.services.extract.fields import without_controls
-from spotcrawl.services.extract.quality.rules import quality_of
 from spotcrawl.services.extract.step_loading import Step, described
+from spotcrawl.services.rules.quality.rules import quality_of
 from spotcrawl.topics import codec
 from spotcrawl.topics.names import LARGEST_RECORD
 from spotcrawl.topics.records import Document, Page

@@ -12,7 +12,7 @@ from spotcrawl.services.extract.document import document_of
 from spotcrawl.services.extract.pool import WORN_OUT, Extracted, Failed
 from spotcrawl.services.extract.step_loading import load_step
 from spotcrawl.services.extract.steps import StepError, after_steps
-from spotcrawl.services.web.fingerprint import content_key
+from spotcrawl.services.rules.content.fingerprint import content_key
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.streams.process.memory import MemoryCap, give_back_free_memory
 from spotcrawl.topics.skips import Skip

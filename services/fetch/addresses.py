@@ -12,7 +12,6 @@ import random
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 
-from spotcrawl.services.fetch.waiting import MAX_WAIT, TooLong
 from spotcrawl.topics.records import ADDRESS_REPORT_SECONDS, AddressTotal
 
 DOMAINS_A_REQUEST = 4
@@ -25,6 +24,8 @@ _MAX_PUT_OFF = 60.0
 
 # Tells the frontier the number of domains at an address. False if no other process can have any.
 Report = Callable[[str, int], bool]
+
+MAX_WAIT = 10.0  # a longer wait is left to the frontier, so that it takes up no lease
 
 
 def allowance(domains: int, least: int) -> int:
@@ -155,3 +156,10 @@ class Addresses:
             if isinstance(error, TimeoutError):
                 raise TooLong(0.0) from None
             raise
+
+
+class TooLong(Exception):
+    """The lease is better handed back, for at least `seconds`."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from spotcrawl.services.fetch import network
+from spotcrawl.services.fetch.addresses import TooLong
 from spotcrawl.services.fetch.ownership import Ownership
 from spotcrawl.services.fetch.politeness import Politeness
 from spotcrawl.services.fetch.requests import Requests
-from spotcrawl.services.fetch.waiting import TooLong
 from spotcrawl.streams.kafka.async_producer import AsyncProducer
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of

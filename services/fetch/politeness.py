@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from spotcrawl.services.fetch.addresses import Addresses
-from spotcrawl.services.fetch.waiting import MAX_WAIT, TooLong
+from spotcrawl.services.fetch.addresses import MAX_WAIT, Addresses, TooLong
 from spotcrawl.topics.keys import domain_of, hostname_of
 from spotcrawl.topics.records import Lease, Result
 

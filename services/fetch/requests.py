@@ -13,11 +13,10 @@ from contextlib import nullcontext
 
 from prometheus_client import Counter, Gauge
 
-from spotcrawl.services.fetch.http.attempt import Attempt
-from spotcrawl.services.fetch.http.body_budget import BodyBudget, Claim
+from spotcrawl.services.fetch.http.attempt import Attempt, BodyBudget, Claim
 from spotcrawl.services.fetch.http.client import Client
 from spotcrawl.services.fetch.politeness import Politeness, rest_after
-from spotcrawl.services.web.consent import Consent, consent_of
+from spotcrawl.services.rules.consent.signals import Consent, consent_of
 from spotcrawl.streams.kafka.async_producer import AsyncProducer
 from spotcrawl.streams.kafka.outbox import TooLargeForKafka
 from spotcrawl.streams.process.crashes import CrashTracker

@@ -11,7 +11,6 @@ from confluent_kafka import KafkaException
 
 from spotcrawl.services.context import Context
 from spotcrawl.services.fetch.addresses import Addresses
-from spotcrawl.services.fetch.backpressure import behind
 from spotcrawl.services.fetch.fetcher import Fetcher
 from spotcrawl.services.fetch.http.client import Client
 from spotcrawl.services.fetch.politeness import Politeness
@@ -20,6 +19,7 @@ from spotcrawl.services.signals import SignalBatch
 from spotcrawl.streams.dead_letters import DeadLetterGuard, Malformed
 from spotcrawl.streams.kafka.async_producer import AsyncProducer
 from spotcrawl.streams.kafka.inbox import Incoming
+from spotcrawl.streams.kafka.lag import note_of
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.partitions import TopicPartition
 from spotcrawl.streams.process.crashes import CrashTracker
@@ -31,6 +31,10 @@ from spotcrawl.topics.records import AddressUse, Lease, Result
 
 _COMMIT_SECONDS = 0.5
 _LOOK_SECONDS = 1.0
+
+# Documents are small, and keyed by content, so that holding one partition of pages hardly relieves
+# one of theirs. They wait in Kafka while a seen-set is rebuilt, up to so many times --backlog.
+DOCUMENTS_A_PAGE = 200
 
 
 def run(context: Context) -> None:
@@ -162,3 +166,24 @@ class _Member:
                 self._loop.call_soon_threadsafe(tell, number)
 
         return from_thread
+
+
+def behind(context: Context, owned: set[int]) -> set[int]:
+    """Which of these partitions wait because their pages are not being read.
+
+    It asks only about its own, so the work does not grow with the fleet.
+    """
+    cluster = context.cluster
+    names = context.names
+    backlog = context.settings.backlog
+    pages = {TopicPartition(names.pages, n): backlog for n in owned}
+    documents = {TopicPartition(names.documents, n): DOCUMENTS_A_PAGE * backlog for n in owned}
+    limits = {"extract": pages, "links": pages, "store": pages | documents}
+    committed = {name: cluster.committed(names.group(name), tps) for name, tps in limits.items()}
+    ends = cluster.ends(pages | documents)
+    return {
+        tp.partition
+        for reader, limit_of in limits.items()
+        for tp, limit in limit_of.items()
+        if ends[tp] - note_of(committed[reader].get(tp)).read >= limit
+    }

@@ -8,10 +8,10 @@ from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.policy import refusals, site_changes
 from spotcrawl.services.frontier.tables import domains, hosts, robots, summary, urls
 from spotcrawl.services.frontier.tables.rows import Entry
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.barred import barred
-from spotcrawl.services.web.scope import in_scope
-from spotcrawl.services.web.traps import dropping_rule
+from spotcrawl.services.rules.urls.addresses import barred
+from spotcrawl.services.rules.urls.scope import in_scope
+from spotcrawl.services.rules.urls.traps import dropping_rule
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.names import Names
 from spotcrawl.topics.records import Seed

@@ -6,7 +6,7 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from spotcrawl.services.settings import Settings, Trait, options_with
+from spotcrawl.services.settings.options import Settings, Trait, options_with
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import Scope, Seed
 

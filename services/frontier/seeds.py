@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from spotcrawl.services.context import Context
 from spotcrawl.services.frontier.seed_window import SeedWindow
-from spotcrawl.services.web.sitemaps import has_sitemap_name
-from spotcrawl.services.web.urls import seed_url
+from spotcrawl.services.rules.urls.normal import seed_url
+from spotcrawl.services.rules.urls.traps import has_sitemap_name
 from spotcrawl.streams.dead_letters import DeadLetterGuard, Malformed
 from spotcrawl.streams.kafka.inbox import Inbox, Incoming
 from spotcrawl.streams.kafka.outbox import Outbox

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import quote
 
-from spotcrawl.services.web.barred import barred
-from spotcrawl.services.web.charsets import codec_of
-from spotcrawl.services.web.consent import consent_of
-from spotcrawl.services.web.formats import HTML
-from spotcrawl.services.web.junk import is_bot_check
-from spotcrawl.services.web.markup import utf8_of
-from spotcrawl.services.web.refresh import refresh_in
-from spotcrawl.services.web.scope import in_scope
-from spotcrawl.services.web.sitemaps import FEED_TYPES, read_sitemap
-from spotcrawl.services.web.tags import Tag, TagScanner
-from spotcrawl.services.web.traps import dropping_rule
-from spotcrawl.services.web.urls import MAX_URL_LENGTH, normalise
+from spotcrawl.services.rules.consent.signals import consent_of
+from spotcrawl.services.rules.content.charsets import codec_of
+from spotcrawl.services.rules.content.headers import refresh_in
+from spotcrawl.services.rules.content.junk import is_bot_check
+from spotcrawl.services.rules.content.markup import utf8_of
+from spotcrawl.services.rules.content.media import HTML
+from spotcrawl.services.rules.content.sitemaps import FEED_TYPES, read_sitemap
+from spotcrawl.services.rules.content.tags import Tag, TagScanner
+from spotcrawl.services.rules.urls.addresses import barred
+from spotcrawl.services.rules.urls.normal import MAX_URL_LENGTH, normalise
+from spotcrawl.services.rules.urls.scope import in_scope
+from spotcrawl.services.rules.urls.traps import dropping_rule
 from spotcrawl.topics.keys import origin_of
 from spotcrawl.topics.records import Listing, Page, Scope
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from spotcrawl.services.links.discovery import Links
-from spotcrawl.services.web.scope import in_scope
+from spotcrawl.services.rules.urls.scope import in_scope
 from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.records import MAX_DEPTH, MAX_HOPS, SHALLOW_DEPTH, Found, Task
 

@@ -1,19 +1,25 @@
 """Links on Kafka."""
 
 import time
+from collections import Counter
+
+from cachetools import FIFOCache
 
 from spotcrawl.services.context import Context
 from spotcrawl.services.links import following
 from spotcrawl.services.links.discovery import links_of
-from spotcrawl.services.links.dropped import DroppedLinks
+from spotcrawl.services.rules.urls.scope import in_scope
 from spotcrawl.services.signals import SignalBatch
 from spotcrawl.streams.kafka.inbox import Inbox, Incoming
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.relay import READ_SECONDS, Handler, relay
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of
+from spotcrawl.topics.records import Dropped, Task
 
 _PAGES_IN_A_BATCH = 100
+
+_REMEMBERED_URLS = 100_000
 
 
 def run(context: Context) -> None:
@@ -61,3 +67,29 @@ class _Links(Handler):
             known = self._signals.of(target).linked_from
             if source not in known:
                 known.append(source)
+
+
+class DroppedLinks:
+    """Counts the links that fixed rules drop, so that `status` can tell of them.
+
+    A URL counts once while this process remembers it, and only if it is in scope.
+    """
+
+    def __init__(self) -> None:
+        self._counted: FIFOCache[int, None] = FIFOCache(_REMEMBERED_URLS)
+        self._counts: Counter[str] = Counter()
+
+    def note(self, task: Task, rules_by_url: dict[str, str]) -> None:
+        for url, rule in rules_by_url.items():
+            key = hash(url)
+            if key not in self._counted and in_scope(url, task.seed.url, task.scope):
+                self._counted[key] = None
+                self._counts[rule] += 1
+
+    def take(self) -> Dropped | None:
+        """What has been counted since the last call."""
+        if not self._counts:
+            return None
+        record = Dropped(dict(self._counts))
+        self._counts.clear()
+        return record

@@ -13,7 +13,7 @@ from spotcrawl.services.rank import score
 from spotcrawl.streams.dead_letters import DeadLetterGuard, Malformed
 from spotcrawl.streams.kafka.inbox import Incoming
 from spotcrawl.streams.kafka.partitions import TopicPartition
-from spotcrawl.streams.process import metrics
+from spotcrawl.streams.process import http
 from spotcrawl.streams.process.crashes import CrashTracker
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import partition_of
@@ -71,7 +71,7 @@ class Ranker:
             await asyncio.Future()
 
     async def _handle(self, record: Incoming) -> None:
-        metrics.RECORDS_READ.inc()
+        http.RECORDS_READ.inc()
         self._to_send = []
         self._to_write = {}
         self._guard.handle(record, self._weigh)
@@ -108,7 +108,7 @@ class Ranker:
 
     async def _send(self, topic: str, key: str | None, value: bytes) -> Any:
         """Returns the future of its acknowledgement."""
-        metrics.RECORDS_SENT.inc()
+        http.RECORDS_SENT.inc()
         return await self._app.producer.send(
             topic, None if key is None else key.encode(), value, None, None, None
         )

@@ -18,7 +18,7 @@ from spotcrawl.services.rank.agent import Ranker
 from spotcrawl.services.rank.worker import new_app
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.partitions import TopicPartition
-from spotcrawl.streams.process import metrics
+from spotcrawl.streams.process import http
 
 _STOP_SECONDS = 2.0
 _LOOK_SECONDS = 5.0
@@ -47,7 +47,7 @@ async def _serve(context: Context) -> None:
             raise _explained(failure, app, context)
         if not app.rebalancing and owned != (now := _owned(app, context)):
             owned = now
-            metrics.PARTITIONS.labels(app.conf.id).set(len(owned))
+            http.PARTITIONS.labels(app.conf.id).set(len(owned))
             log.info("Ranking %d of %d partitions", len(owned), context.partitions)
     if owned:
         with contextlib.suppress(TimeoutError, KafkaError):

@@ -1,14 +1,17 @@
-"""What a ledger needs of the records that it holds, whatever their kind of file."""
+"""The records that a ledger holds until their file is written, in memory or on disk."""
 
+import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, Protocol
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 from msgspec.structs import asdict
 
-from spotcrawl.services.store import packing, parquet
-from spotcrawl.services.store.columns import URL_COLUMNS
-from spotcrawl.services.store.packing import Marks, SeedFile
+from spotcrawl.services.corpus.files import packing, parquet
+from spotcrawl.services.corpus.files.columns import URL_COLUMNS
+from spotcrawl.services.corpus.files.packing import Marks, SeedFile
 from spotcrawl.topics import codec
 from spotcrawl.topics.outcomes import verdict_of_outcome
 from spotcrawl.topics.records import Settled
@@ -114,3 +117,39 @@ class UrlBatch(_InMemory):
         row["verdict"] = settled.verdict or verdict_of_outcome(settled.outcome, settled.status)
         row["gone_after"] = self._gone_after
         return row
+
+
+class Span(NamedTuple):
+    at: int
+    length: int
+
+
+class Spool:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._file: BinaryIO | None = None
+        self._end = 0  # of the last whole record, since a full disk may have left part of another
+
+    def append(self, data: bytes) -> Span:
+        self._file = self._file or self.nameless_file()
+        span = Span(self._end, len(data))
+        written = 0
+        while written < len(data):
+            written += os.pwrite(self._file.fileno(), data[written:], span.at + written)
+        self._end += len(data)
+        return span
+
+    def read(self, span: Span) -> bytes:
+        assert self._file
+        return os.pread(self._file.fileno(), span.length, span.at)
+
+    def clear(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file = None
+        self._end = 0
+
+    def nameless_file(self) -> BinaryIO:
+        """Its space is freed however the process ends."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryFile(dir=self._folder)

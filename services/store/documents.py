@@ -17,14 +17,14 @@ from typing import BinaryIO, NamedTuple
 
 from msgspec.structs import asdict
 
-from spotcrawl.services.store import packing, parquet, seen
-from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents
-from spotcrawl.services.store.chain import Chain
-from spotcrawl.services.store.columns import DOCUMENT_COLUMNS, SKIPPED_COLUMNS
-from spotcrawl.services.store.outputs.base import Output, reading
-from spotcrawl.services.store.packing import LedgerFile, Marks, packed, unpacked
-from spotcrawl.services.store.spool import Span, Spool
-from spotcrawl.services.web.fingerprint import ID_BYTES
+from spotcrawl.services.corpus.files import packing, parquet
+from spotcrawl.services.corpus.files.chain import Chain
+from spotcrawl.services.corpus.files.columns import DOCUMENT_COLUMNS, SKIPPED_COLUMNS
+from spotcrawl.services.corpus.files.packing import LedgerFile, Marks, packed, unpacked
+from spotcrawl.services.corpus.outputs.base import Output, reading
+from spotcrawl.services.rules.content.fingerprint import ID_BYTES
+from spotcrawl.services.store import seen
+from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents, Span, Spool
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.state.table import Table
 from spotcrawl.topics import codec

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import BinaryIO
 
-from spotcrawl.services.store.outputs.base import Output
+from spotcrawl.services.corpus.outputs.base import Output
 
 AHEAD = 32  # files, for one ledger
 _MAX_FILES = 4 * AHEAD  # for all of them

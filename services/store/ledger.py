@@ -16,14 +16,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from spotcrawl.services.store import counts, documents, mending, packing, parquet, seen, warc
+from spotcrawl.services.corpus.files import packing, parquet
+from spotcrawl.services.corpus.files.chain import Chain, start_in, topic_in
+from spotcrawl.services.corpus.files.inventory import write_offs
+from spotcrawl.services.corpus.files.packing import WriteOff
+from spotcrawl.services.corpus.outputs.base import DamagedFileError, Output, reading
+from spotcrawl.services.corpus.outputs.folder import disk_errors
+from spotcrawl.services.store import counts, documents, mending, seen, warc
 from spotcrawl.services.store.batch import Batch, SeedBatch, UrlBatch
-from spotcrawl.services.store.chain import Chain, start_in, topic_in
 from spotcrawl.services.store.downloads import AHEAD, Downloads
-from spotcrawl.services.store.inventory import write_offs
-from spotcrawl.services.store.outputs.base import DamagedFileError, Output, reading
-from spotcrawl.services.store.outputs.folder import disk_errors
-from spotcrawl.services.store.packing import WriteOff
 from spotcrawl.streams.state.rocks import RocksTable
 from spotcrawl.topics.records import Document, Page, Settled
 

@@ -3,10 +3,11 @@
 import logging
 from bisect import bisect_right
 
-from spotcrawl.services.store import documents, packing, parquet
-from spotcrawl.services.store.chain import Chain, start_in
-from spotcrawl.services.store.outputs.base import Output, reading
-from spotcrawl.services.store.packing import LedgerFile, Marks
+from spotcrawl.services.corpus.files import packing, parquet
+from spotcrawl.services.corpus.files.chain import Chain, start_in
+from spotcrawl.services.corpus.files.packing import LedgerFile, Marks
+from spotcrawl.services.corpus.outputs.base import Output, reading
+from spotcrawl.services.store import documents
 
 log = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from hashlib import blake2b
 
 from msgspec import Struct
 
+from spotcrawl.services.corpus.files.packing import Marks
+from spotcrawl.services.rules.content import fingerprint
 from spotcrawl.services.store import counts
-from spotcrawl.services.store.packing import Marks
-from spotcrawl.services.web import fingerprint
 from spotcrawl.streams.state.table import Table
 from spotcrawl.topics.records import Document
 from spotcrawl.topics.skips import Skip

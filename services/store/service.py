@@ -14,21 +14,19 @@ from dataclasses import dataclass
 from confluent_kafka import KafkaException
 
 from spotcrawl.services.context import Context
+from spotcrawl.services.corpus.files.chain import recovery_note
+from spotcrawl.services.corpus.outputs import open_output
+from spotcrawl.services.corpus.outputs.base import OutputError
 from spotcrawl.services.signals import SignalBatch
-from spotcrawl.services.store.chain import recovery_note
 from spotcrawl.services.store.downloads import Downloads
-from spotcrawl.services.store.flushing import seconds_to_hold
 from spotcrawl.services.store.ledger import Kind, Ledger
-from spotcrawl.services.store.outputs import open_output
-from spotcrawl.services.store.outputs.base import OutputError
 from spotcrawl.streams.errors import RecordsLostError
 from spotcrawl.streams.kafka.inbox import Incoming
 from spotcrawl.streams.kafka.lag import Note
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.partitions import TopicPartition
 from spotcrawl.streams.relay import COMMIT_SECONDS, READ_SECONDS
-from spotcrawl.streams.state.eviction import Evictor
-from spotcrawl.streams.state.rocks import Database
+from spotcrawl.streams.state.rocks import Database, Evictor
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import Document
@@ -40,6 +38,10 @@ _LINGER_SECONDS = 0.05
 _CATCH_UP_SECONDS = 0.1  # of a step; the rest is for the partitions that are whole
 
 log = logging.getLogger(__name__)
+
+LEAST_SECONDS = 60.0
+MOST_SECONDS = 900.0
+_FILES_FOR_A_MINUTE = 100  # each so many files of a table add a minute to the wait for the next
 
 
 @dataclass
@@ -283,3 +285,13 @@ class _Store:
             notes[tp] = note.text()
         self._inbox.commit(offsets, notes)
         self._committed_at = time.monotonic()
+
+
+def seconds_to_hold(files: int, quiet_seconds: float) -> float:
+    """A small crawl shows its text soon, and a large one writes large files.
+
+    Without --flush-seconds, given the table's files and the time since store's last record.
+    """
+    if quiet_seconds >= LEAST_SECONDS:  # the crawl has ended or paused: no file will fill up
+        return LEAST_SECONDS
+    return min(max(60.0 * files / _FILES_FOR_A_MINUTE, LEAST_SECONDS), MOST_SECONDS)

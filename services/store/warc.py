@@ -8,11 +8,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, NamedTuple
 
 from spotcrawl import __version__
+from spotcrawl.services.corpus.outputs.base import OtherFormatError
+from spotcrawl.services.rules.consent.signals import consent_of
 from spotcrawl.services.store import warc_records
-from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents
-from spotcrawl.services.store.outputs.base import OtherFormatError
-from spotcrawl.services.store.spool import Span, Spool
-from spotcrawl.services.web.consent import consent_of
+from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents, Span, Spool
 from spotcrawl.topics.records import Page
 
 VERSION = "1"

@@ -14,7 +14,7 @@ from http.client import responses
 import msgspec
 from isal import isal_zlib
 
-from spotcrawl.services.store.parquet import moment
+from spotcrawl.services.corpus.files.parquet import moment
 from spotcrawl.topics.records import Page
 
 # On a record whose body is not what extract was given, so that `reextract` passes it over.

@@ -31,24 +31,24 @@ __all__ = [
 
 # Each name is imported when it is first used, since every process of a crawl imports this module.
 _MODULES = {
-    "Change": "ops.library.corpus",
-    "Corpus": "ops.library.corpus",
+    "Change": "library.corpus",
+    "Corpus": "library.corpus",
     "Document": "services.extract.public_types",
-    "NoTextError": "ops.text.errors",
+    "NoTextError": "services.fetch.saved",
     "Page": "services.extract.public_types",
     "UsageError": "streams.errors",
     "UserError": "streams.errors",
-    "crawl": "ops.library.crawling",
-    "extract": "ops.library.extracting",
-    "open": "ops.library.corpus",
+    "crawl": "library.crawling",
+    "extract": "library.extracting",
+    "open": "library.corpus",
 }
 
 if TYPE_CHECKING:
-    from spotcrawl.ops.library.corpus import Change, Corpus, open
-    from spotcrawl.ops.library.crawling import crawl
-    from spotcrawl.ops.library.extracting import extract
-    from spotcrawl.ops.text.errors import NoTextError
+    from spotcrawl.library.corpus import Change, Corpus, open
+    from spotcrawl.library.crawling import crawl
+    from spotcrawl.library.extracting import extract
     from spotcrawl.services.extract.public_types import Document, Page
+    from spotcrawl.services.fetch.saved import NoTextError
     from spotcrawl.streams.errors import UsageError, UserError
 else:
 

@@ -17,7 +17,7 @@ from spotcrawl.streams.kafka.partitions import (
     notes_for_client,
 )
 from spotcrawl.streams.kafka.watchdog import Stall
-from spotcrawl.streams.process import metrics
+from spotcrawl.streams.process import http
 
 log = logging.getLogger(__name__)
 
@@ -157,7 +157,7 @@ class Inbox:
                 until = time.monotonic() + linger
         batch = self._batch
         self._batch = []
-        metrics.RECORDS_READ.inc(len(batch))
+        http.RECORDS_READ.inc(len(batch))
         return batch
 
     def hold(self, tps: Iterable[TopicPartition]) -> None:
@@ -297,7 +297,7 @@ class Inbox:
         if tps := [from_client(each) for each in partitions]:
             log.info("%s gains %s", self.group, _listed(tps))
             self.owned.update(tps)
-            metrics.PARTITIONS.labels(self.group).set(len(self.owned))
+            http.PARTITIONS.labels(self.group).set(len(self.owned))
             self._gained(tps)
 
     def _drop(self, consumer: Consumer, partitions: list[confluent_kafka.TopicPartition]) -> None:
@@ -315,7 +315,7 @@ class Inbox:
                 self._wanted.pop(tp, None)
                 if self._unanswered:
                     self._unanswered.values.pop(tp, None)
-            metrics.PARTITIONS.labels(self.group).set(len(self.owned))
+            http.PARTITIONS.labels(self.group).set(len(self.owned))
             self._lost(tps)
 
     def _check(self, error: KafkaError) -> None:

@@ -14,7 +14,7 @@ from confluent_kafka import KafkaError, KafkaException, Producer
 
 from spotcrawl.streams.kafka.cluster import PATIENT, Cluster
 from spotcrawl.streams.kafka.watchdog import Stall
-from spotcrawl.streams.process import metrics
+from spotcrawl.streams.process import http
 
 ANY_PARTITION = -1
 LARGE = 512 << 10  # half of Kafka's default limit, so that anything smaller fits
@@ -85,7 +85,7 @@ class Outbox:
 
         A large record is waited for, unless others may overtake it.
         """
-        metrics.RECORDS_SENT.inc()
+        http.RECORDS_SENT.inc()
         producer = self._producer_for(len(value or b""))
         must_wait = producer is not self.producer and in_order
         if must_wait:

@@ -1,4 +1,4 @@
-"""Locks, atomic writes and log files on this machine, and the limit on open files."""
+"""Locks, atomic writes, drafts and log files on this machine, and the room for them."""
 
 import contextlib
 import fcntl
@@ -17,9 +17,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from spotcrawl.streams.errors import UserError
+
 _MAX_LOG_BYTES = 10 << 20
 _ENOUGH_OPEN_FILES = 65_536
 _PIPE_POLL_MS = 5
+
+MIN_FREE = 32 << 20
 
 
 def try_lock(path: Path) -> int | None:
@@ -135,3 +139,13 @@ def allow_open_files(wanted: int = _ENOUGH_OPEN_FILES) -> None:
         wanted = min(wanted, hard_limit)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard_limit))
+
+
+def require_room(folder: Path) -> None:
+    """Stops before a disk is full, while there is still room to stop in."""
+    free = shutil.disk_usage(folder).free
+    if free < MIN_FREE:
+        raise UserError(
+            f"The disk of {folder} is full: no space left but {free >> 20} MiB. "
+            "Nothing is lost. Free some space, and run the same command again."
+        )

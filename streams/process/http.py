@@ -1,4 +1,4 @@
-"""A small HTTP server in a thread, for metrics, the dashboard and the demo."""
+"""A small HTTP server in a thread, and the metrics and health that each process serves by it."""
 
 import http.server
 import socket
@@ -7,7 +7,15 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
+import prometheus_client
+from prometheus_client import Counter, Gauge
+
 from spotcrawl.streams.errors import UserError
+
+RECORDS_READ = Counter("spotcrawl_records_read", "Records read from Kafka")
+RECORDS_SENT = Counter("spotcrawl_records_sent", "Records sent to Kafka")
+DEAD_LETTERS = Counter("spotcrawl_dead_letters", "Records sent to the DLQ")
+PARTITIONS = Gauge("spotcrawl_partitions", "Partitions owned", ["group"])
 
 
 class Response(NamedTuple):
@@ -49,3 +57,17 @@ def serve(listen: str, answer: Callable[[str, str], Response]) -> str:
         raise UserError(f"Cannot listen on {listen}: {error.strerror}. Check --listen.") from None
     threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()
     return f"{host}:{server.server_address[1]}"
+
+
+def serve_metrics(listen: str, problem: Callable[[], str]) -> str:
+    def answer(path: str, host: str) -> Response:
+        if path == "/metrics":
+            kind = {"Content-Type": prometheus_client.CONTENT_TYPE_LATEST}
+            return Response(200, kind, prometheus_client.generate_latest())
+        if path == "/healthz":
+            if found := problem():
+                return Response(503, {}, f"{found}\n".encode())
+            return Response(200, {}, b"ok\n")
+        return Response(404, {}, b"Try /metrics or /healthz\n")
+
+    return serve(listen, answer)

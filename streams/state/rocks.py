@@ -4,7 +4,7 @@ import logging
 import shutil
 import time
 from bisect import bisect_left, insort
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -27,6 +27,10 @@ _CHECKPOINTS = b"\xff"  # above every table's prefix
 _FEW_ADDED = 0.05  # below this share, inserting keys one by one is quicker than sorting anew
 
 log = logging.getLogger(__name__)
+
+
+GRACE_SECONDS = 900.0  # covers a rolling update, or a preempted machine's replacement
+_LOOK_SECONDS = 5.0
 
 
 class Checkpoint(msgspec.Struct):
@@ -189,3 +193,31 @@ class RocksTable:
 
 def _prefix_of(number: int) -> bytes:
     return number.to_bytes(3, "big")
+
+
+class Evictor:
+    """Deletes the table of a partition that has moved away, unless it soon comes back.
+
+    It finds the tables in the database, so it also evicts what an earlier process left.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._away_since: dict[int, float] = {}
+        self._look_at = 0.0
+
+    def step(self, owned: Collection[int], now: float) -> None:
+        if not owned:  # it is cut off from Kafka, and will probably get the same partitions back
+            self._away_since = {}
+            return
+        for number in self._away_since.keys() & owned:
+            del self._away_since[number]
+        if now < self._look_at:
+            return
+        self._look_at = now + _LOOK_SECONDS
+        away = [number for number in self._database.numbers() if number not in owned]
+        self._away_since = {number: self._away_since.get(number, now) for number in away}
+        due = [number for number in away if now - self._away_since[number] >= GRACE_SECONDS]
+        if due:
+            log.info("Deleting the tables of partitions that have moved away: %s", due)
+            self._database.discard(due)

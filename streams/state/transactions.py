@@ -24,11 +24,10 @@ from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.inbox import Inbox, Incoming
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.partitions import TopicPartition, offsets_for_client
-from spotcrawl.streams.process.deadline import call_within
 from spotcrawl.streams.process.identity import Identity
+from spotcrawl.streams.retrying import call_within
 from spotcrawl.streams.state.changelog import Restorer
-from spotcrawl.streams.state.eviction import Evictor
-from spotcrawl.streams.state.rocks import Database, RocksTable
+from spotcrawl.streams.state.rocks import Database, Evictor, RocksTable
 from spotcrawl.streams.state.table import Table
 
 Outgoing = tuple[str, str | None, bytes, int]  # topic, key, value, partition

@@ -11,7 +11,7 @@ from collections import Counter
 import pytest
 
 from spotcrawl.streams.errors import UserError
-from spotcrawl.streams.process import disk
+from spotcrawl.streams.process import files
 from tests.support.crawls import is_alive, wait_for
 from tests.support.web import Answer
 
@@ -171,7 +171,7 @@ def test_an_unwritable_output_pauses_it_with_the_cause_until_it_is_mended(crawl,
 
 
 def test_a_nearly_full_disk_is_named(tmp_path, monkeypatch):
-    disk.require_room(tmp_path)
-    monkeypatch.setattr(disk, "MIN_FREE", 1 << 62)
+    files.require_room(tmp_path)
+    monkeypatch.setattr(files, "MIN_FREE", 1 << 62)
     with pytest.raises(UserError, match=f"The disk of {tmp_path} is full"):
-        disk.require_room(tmp_path)
+        files.require_room(tmp_path)

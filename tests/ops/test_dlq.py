@@ -10,7 +10,7 @@ from spotcrawl.ops.broker import topic_admin
 from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.dlq.letters import Letters
 from spotcrawl.ops.dlq.replaying import replay
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.dead_letters import MAX_BYTES, DeadLetter, letter_for
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.partitions import TopicPartition

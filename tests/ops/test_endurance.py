@@ -13,7 +13,7 @@ import pytest
 
 from spotcrawl.ops.bench import soak
 from spotcrawl.ops.bench.pipeline import stage_of
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from tests.ops.test_crawl import hold_at
 from tests.support.crawls import Process, wait_for
 

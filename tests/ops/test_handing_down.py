@@ -7,9 +7,9 @@ import psutil
 
 import spotcrawl
 from spotcrawl.ops.bench.pipeline import stage_of
-from spotcrawl.services.secrets import environment_for_child, without_secrets
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.sites import Site
+from spotcrawl.services.settings.children import environment_for_child, without_secrets
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.sites import Site
 from tests.ops.test_crawl import hold_at
 from tests.support.tools import need
 

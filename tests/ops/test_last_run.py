@@ -4,9 +4,9 @@ from unittest import mock
 
 import pytest
 
-from spotcrawl.ops.cli.options import settings_of_command
-from spotcrawl.ops.runner import last_run
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings import last_run
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.reading import settings_of_command
 from spotcrawl.streams.errors import UsageError
 
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from spotcrawl.ops.cli import program as cli
-from spotcrawl.ops.cli.options import settings_from
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.reading import settings_from
 from spotcrawl.streams.errors import UsageError
 
 

@@ -3,8 +3,7 @@ from dataclasses import replace
 import pytest
 
 from spotcrawl.ops.cli import program as cli
-from spotcrawl.ops.plan.assumptions import Assumptions
-from spotcrawl.ops.plan.sizing import dollars_for, fleet_for
+from spotcrawl.ops.plan.sizing import Assumptions, dollars_for, fleet_for
 
 ROUND = Assumptions(
     worker_ms=10, state_share=0, broker_ms=1, warc_kb=45, text_kb=5, busy=0.5, preempted=0.1

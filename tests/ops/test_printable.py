@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from spotcrawl.ops.terminal.printable import printable, printable_json
+from spotcrawl.streams.terminal import printable, printable_json
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,13 @@ from collections import Counter
 import pytest
 from confluent_kafka import Consumer, TopicPartition
 
+from spotcrawl.ops.broker import alarm, clearing
 from spotcrawl.ops.broker.connection import Connection
-from spotcrawl.ops.recover import alarm, clearing, signs
-from spotcrawl.ops.recover.command import recover
-from spotcrawl.ops.runner import last_run
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.sites import Site
+from spotcrawl.ops.runner import signs
+from spotcrawl.ops.runner.recover import recover
+from spotcrawl.services.settings import last_run
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.sites import Site
 from spotcrawl.streams.errors import RecordsLostError, UserError
 from spotcrawl.streams.retrying import patiently
 from tests.support.web import Answer

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from spotcrawl.ops.cli.options import settings_from
-from spotcrawl.ops.runner import last_run
-from spotcrawl.ops.seeds.files import read_seeds
-from spotcrawl.ops.seeds.seeding import typed_seeds
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.sites import Site
+from spotcrawl.ops.runner.seeding import typed_seeds
+from spotcrawl.services.seeds.files import read_seeds
+from spotcrawl.services.settings import last_run
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.reading import settings_from
+from spotcrawl.services.settings.sites import Site
 from spotcrawl.streams.errors import UsageError
 
 HEAD = '[[site]]\nmatch = "https://a.test/"\n'

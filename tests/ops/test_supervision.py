@@ -8,7 +8,7 @@ import pytest
 from confluent_kafka import KafkaError, KafkaException
 
 from spotcrawl.ops.runner.services import Services, _Service
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status import progress
 from spotcrawl.streams.kafka import reading
 from spotcrawl.streams.kafka.partitions import TopicPartition, for_client

@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from spotcrawl.ops.cli.program import status_of
-from spotcrawl.services.store.columns import DOCUMENT_COLUMNS
-from spotcrawl.services.web.tdmrep import TDMREP_PATH
+from spotcrawl.services.corpus.files.columns import DOCUMENT_COLUMNS
+from spotcrawl.services.rules.robots.site_files import TDMREP_PATH
 from tests.support.crawls import COMMAND
 from tests.support.web import Answer, article, word_for
 

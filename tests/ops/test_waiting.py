@@ -5,7 +5,7 @@ import pytest
 
 from spotcrawl.ops.cli import program as cli
 from spotcrawl.ops.status.waiting import waiting_for
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status import progress
 from spotcrawl.services.status.progress import STAGES, Snapshot, Stage
 from spotcrawl.services.status.reader import StatusReader

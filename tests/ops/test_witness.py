@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from spotcrawl.ops.broker.witness import Witness
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from tests.support.crawls import wait_for
 
 FIRST, SECOND = "00000000000000000000.log", "00000000000000000009.log"

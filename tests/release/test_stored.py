@@ -7,10 +7,10 @@ import msgspec
 import pyarrow.parquet
 
 import spotcrawl
-from spotcrawl.ops.corpus.export import export
-from spotcrawl.ops.corpus.tables import corpus, json_lines
+from spotcrawl.ops.cli.export import export
+from spotcrawl.services.corpus.tables import corpus, json_lines
 from spotcrawl.services.rank.score import Standing
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.dead_letters import DeadLetter
 from spotcrawl.streams.kafka.lag import note_of
 from spotcrawl.streams.state.rocks import Database

@@ -15,9 +15,9 @@ from pathlib import Path
 import msgspec
 
 import spotcrawl
-from spotcrawl.ops.corpus.export import export
-from spotcrawl.ops.corpus.tables import corpus, json_lines
-from spotcrawl.services.settings import Settings
+from spotcrawl.ops.cli.export import export
+from spotcrawl.services.corpus.tables import corpus, json_lines
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.state.rocks import Database
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Command, Found, Seed

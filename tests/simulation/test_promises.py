@@ -10,7 +10,7 @@ import pytest
 
 from spotcrawl.services.fetch import network, ownership, politeness, requests
 from spotcrawl.services.frontier.policy import leasing, scheduling
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of, origin_of
 from tests.simulation import faults

@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from spotcrawl.streams.state.eviction import GRACE_SECONDS, Evictor
-from spotcrawl.streams.state.rocks import Checkpoint, Database
+from spotcrawl.streams.state.rocks import GRACE_SECONDS, Checkpoint, Database, Evictor
 
 HALF = GRACE_SECONDS / 2
 

@@ -12,9 +12,8 @@ from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.reading import Reader
-from spotcrawl.streams.process.deadline import call_within
 from spotcrawl.streams.process.identity import Identity
-from spotcrawl.streams.retrying import patiently
+from spotcrawl.streams.retrying import call_within, patiently
 from spotcrawl.streams.state import transactions
 from spotcrawl.streams.state.changelog import Restorer
 from spotcrawl.streams.state.rocks import Database

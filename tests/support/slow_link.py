@@ -6,7 +6,7 @@ import threading
 import time
 
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.kafka.cluster import Cluster
 
 CREATE_TOPICS = 19  # Kafka's number for that request

@@ -7,9 +7,9 @@ import pyarrow.parquet
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from spotcrawl.ops.corpus.blocks import record_command
+from spotcrawl.services.corpus.files.steering import record_command
+from spotcrawl.services.corpus.outputs import open_output
 from spotcrawl.services.store.ledger import Ledger
-from spotcrawl.services.store.outputs import open_output
 from spotcrawl.streams.state.rocks import Database
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.outcomes import Outcome

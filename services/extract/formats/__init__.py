@@ -1,4 +1,4 @@
-"""A reader for each format that `services/web/formats.py` lists.
+"""A reader for each format that `services/rules/content/media.py` lists.
 
 A reader is a module with a function `read`. It returns the page's document with all that the
 format gives, or raises SkippedError. As `language` it may give what the page declares.
@@ -7,8 +7,8 @@ format gives, or raises SkippedError. As `language` it may give what the page de
 import importlib
 from collections.abc import Callable
 
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.formats import FORMATS
+from spotcrawl.services.rules.content.media import FORMATS
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Document, Page
 from spotcrawl.topics.skips import Skip, SkippedError
 

@@ -8,8 +8,8 @@ from lxml import etree
 
 from spotcrawl.services.extract.office.archive import Xml, attribute, name_of, opened, xml_in
 from spotcrawl.services.extract.office.writing import Properties, document_from
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.charsets import decode_text
+from spotcrawl.services.rules.content.charsets import decode_text
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Document, Page
 from spotcrawl.topics.skips import Skip, SkippedError
 

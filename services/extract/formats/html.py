@@ -2,22 +2,27 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
-from spotcrawl.services.extract.html import selection
-from spotcrawl.services.extract.html.cascade import main_text
-from spotcrawl.services.extract.html.dates import modified_of, published_of
-from spotcrawl.services.extract.html.fast import Draft, fast_pass, survey_of
-from spotcrawl.services.extract.html.hints import HEADING
-from spotcrawl.services.extract.html.kinds import Kind
-from spotcrawl.services.extract.html.licenses import license_of
-from spotcrawl.services.extract.html.links import Linking
-from spotcrawl.services.extract.html.metadata import Declared
-from spotcrawl.services.extract.html.model import Weights, shipped_weights
-from spotcrawl.services.extract.html.titles import title_of
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.junk import MAX_JUNK_LENGTH, has_challenge, junk_in
-from spotcrawl.services.web.markup import too_deep, utf8_of
-from spotcrawl.services.web.refresh import refresh_in
-from spotcrawl.services.web.urls import normalise
+from spotcrawl.services.extract.html.choose import selection
+from spotcrawl.services.extract.html.choose.cascade import main_text
+from spotcrawl.services.extract.html.choose.fast import (
+    Draft,
+    Weights,
+    fast_pass,
+    shipped_weights,
+    survey_of,
+)
+from spotcrawl.services.extract.html.choose.kinds import Kind
+from spotcrawl.services.extract.html.metadata.dates import modified_of, published_of
+from spotcrawl.services.extract.html.metadata.declared import Declared
+from spotcrawl.services.extract.html.metadata.licenses import license_of
+from spotcrawl.services.extract.html.metadata.titles import title_of
+from spotcrawl.services.extract.html.walk.hints import HEADING
+from spotcrawl.services.extract.html.walk.links import Linking
+from spotcrawl.services.rules.content.headers import refresh_in
+from spotcrawl.services.rules.content.junk import MAX_JUNK_LENGTH, has_challenge, junk_in
+from spotcrawl.services.rules.content.markup import too_deep, utf8_of
+from spotcrawl.services.rules.urls.normal import normalise
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Document, Page
 from spotcrawl.topics.skips import Skip, SkippedError
 

@@ -4,17 +4,17 @@ import io
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Iterator
 from html import escape
 from zipfile import ZipFile
 
 import odfdo
 from lxml import etree
 
-from spotcrawl.services.extract.html.numbering import shown_as
-from spotcrawl.services.extract.office.archive import name_of, opened, xml_in
-from spotcrawl.services.extract.office.odf_styles import OdfStyles
+from spotcrawl.services.extract.html.walk.numbering import shown_as
+from spotcrawl.services.extract.office.archive import Xml, attribute, name_of, opened, xml_in
 from spotcrawl.services.extract.office.writing import Properties, document_from, numbered
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Document, Page
 
 _UNSEEN = frozenset(
@@ -25,6 +25,13 @@ _ALIKE = {"table:table": "table", "table:table-row": "tr", "draw:text-box": "div
 _SPACES = {"text:tab": "\t", "text:line-break": "<br>"}
 _MAX_SPACES = 200
 _MAX_REPEATS = 40
+
+_PARAGRAPHS = {
+    "Title": "<h1>{}</h1>",
+    "Quotations": "<blockquote><p>{}</p></blockquote>",
+    "Preformatted_20_Text": "<pre>{}</pre>",
+}
+_MAX_PARENTS = 10
 
 
 def read(page: Page, value: bytes, settings: Settings) -> Document:
@@ -139,3 +146,48 @@ def _flat(text: str | None) -> str:
     if text and text.isspace() and "\n" in text:
         return " "
     return escape(text or "")
+
+
+class OdfStyles:
+    def __init__(self, *parts: Xml) -> None:
+        self._styles = {
+            (name_of(style), attribute(style, "name")): style
+            for part in parts
+            for style in part.iter("{*}style", "{*}list-style")
+        }
+
+    def paragraph(self, name: str, html: str) -> str:
+        names = [name, *(attribute(each, "parent-style-name") for each in self._lineage(name))]
+        form = next((_PARAGRAPHS[each] for each in names if each in _PARAGRAPHS), "<p>{}</p>")
+        return form.format(self.span(name, html))
+
+    def span(self, name: str, html: str) -> str:
+        if self._property(name, "display") == "none":
+            return ""
+        position = self._property(name, "text-position")  # "super 58%", "-33% 58%" or "0% 100%"
+        if position.startswith(("sub", "-")):
+            html = f"<sub>{html}</sub>"
+        elif position and not position.startswith("0"):
+            html = f"<sup>{html}</sup>"
+        if self._property(name, "text-line-through-style") not in ("", "none"):
+            html = f"<s>{html}</s>"
+        return html
+
+    def numbering(self, name: str, depth: int) -> tuple[str, int]:
+        """A list's type as HTML names it, or empty for bullets; and its first number."""
+        for level in self._styles.get(("list-style", name), ()):
+            if attribute(level, "level") == str(depth):
+                return attribute(level, "num-format"), int(attribute(level, "start-value") or 1)
+        return "", 1
+
+    def _property(self, name: str, key: str) -> str:
+        values = (attribute(each.find("{*}text-properties"), key) for each in self._lineage(name))
+        return next(filter(None, values), "")
+
+    def _lineage(self, name: str) -> Iterator[Xml]:
+        for _ in range(_MAX_PARENTS):
+            style = self._styles.get(("style", name))
+            if style is None:
+                return
+            yield style
+            name = attribute(style, "parent-style-name")

@@ -8,7 +8,7 @@ from spotcrawl.services.extract.fields import date_in, one_line
 from spotcrawl.services.extract.pdf.lines import lines_of
 from spotcrawl.services.extract.pdf.margins import Sheet, without_running_lines
 from spotcrawl.services.extract.pdf.paragraphs import markdown_of
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Document, Page
 from spotcrawl.topics.skips import Skip, SkippedError
 

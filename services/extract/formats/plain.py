@@ -3,8 +3,8 @@
 import re
 
 from spotcrawl.services.extract.fields import date_in, one_line
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.charsets import decode_text
+from spotcrawl.services.rules.content.charsets import decode_text
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Document, Page
 
 _FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n---(?:\n|\Z)", re.DOTALL)

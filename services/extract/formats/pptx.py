@@ -11,11 +11,11 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 from pptx.slide import Slide
 
-from spotcrawl.services.extract.html.numbering import shown_as
+from spotcrawl.services.extract.html.walk.numbering import shown_as
 from spotcrawl.services.extract.office.archive import Xml, attribute, name_of, opened, xml_in
 from spotcrawl.services.extract.office.equations import formula_of
 from spotcrawl.services.extract.office.writing import Properties, document_from, numbered
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Document, Page
 
 _ON_EVERY_SLIDE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)

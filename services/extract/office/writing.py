@@ -6,13 +6,13 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from spotcrawl.services.extract.fields import date_in, one_line
-from spotcrawl.services.extract.html import hints as h
-from spotcrawl.services.extract.html.links import Linking
-from spotcrawl.services.extract.html.markdown import markdown_of
-from spotcrawl.services.extract.html.outline import Outline
-from spotcrawl.services.extract.html.regions import Block, Region
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.markup import too_deep
+from spotcrawl.services.extract.html.walk import hints as h
+from spotcrawl.services.extract.html.walk.links import Linking
+from spotcrawl.services.extract.html.walk.outline import Outline
+from spotcrawl.services.extract.html.walk.regions import Block, Region
+from spotcrawl.services.extract.html.write import markdown_of
+from spotcrawl.services.rules.content.markup import too_deep
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Document, Page
 from spotcrawl.topics.skips import Skip, SkippedError
 

@@ -5,16 +5,19 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from spotcrawl.services.fetch.dns.name_servers import LookUpFailed, Resolved
-from spotcrawl.services.web.addresses import parse_address
+from spotcrawl.services.rules.urls.addresses import parse_address
 
 MAX_NAMES = 100_000
 MAX_ADDRESSES = 8
 MIN_TTL = 1.0  # long enough for the request that the look-up was made for
 MAX_TTL = 3600.0
 MAX_MISSING_TTL = 300.0
+
+# Behind a proxy there is often no name server at all, which must not slow down every request.
+_ASK_AGAIN_SECONDS = 300.0
 
 
 class _Entry(NamedTuple):
@@ -72,3 +75,23 @@ class Resolver:
             del self._pending[hostname]
         self._entries[hostname] = entry
         return entry
+
+
+class NamesBehindProxy:
+    """What this machine can find out about a name that a proxy will resolve for itself."""
+
+    def __init__(self, resolver: Resolver, seconds: float) -> None:
+        self._resolver = resolver
+        self._seconds = seconds
+        self._unanswered: TTLCache[str, None] = TTLCache(MAX_NAMES, _ASK_AGAIN_SECONDS)
+
+    async def addresses_of(self, hostname: str) -> tuple[str, ...]:
+        """Empty if they are not known here. An answer that came too late counts the next time."""
+        if hostname in self._unanswered:
+            return self._resolver.last_known(hostname)
+        try:
+            async with asyncio.timeout(self._seconds):
+                return await self._resolver.addresses_of(hostname)
+        except (LookUpFailed, TimeoutError):
+            self._unanswered[hostname] = None
+            return self._resolver.last_known(hostname)

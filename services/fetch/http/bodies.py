@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from aiohttp import ClientResponse
 
-from spotcrawl.services.fetch.http.body_budget import FREE_BYTES, Claim
+from spotcrawl.services.fetch.http.attempt import FREE_BYTES, Claim
 from spotcrawl.services.fetch.http.failures import REQUEST_ERRORS
-from spotcrawl.services.web.compression import Ending, Unpacked, unpack
-from spotcrawl.services.web.media import SNIFF_BYTES
+from spotcrawl.services.rules.content.compression import Ending, Unpacked, unpack
+from spotcrawl.services.rules.content.media import SNIFF_BYTES
 
 _DRAIN_BYTES = 64 * 1024
 _DRAIN_SECONDS = 0.5

@@ -16,36 +16,34 @@ from urllib.parse import quote
 from aiohttp import ClientResponse
 from msgspec.structs import replace
 
-from spotcrawl.services.fetch.dns.behind_proxy import NamesBehindProxy
 from spotcrawl.services.fetch.dns.name_servers import (
     QUERY_SECONDS,
     LookUpFailed,
     NameServers,
     SystemNames,
 )
-from spotcrawl.services.fetch.dns.resolver import Resolver
+from spotcrawl.services.fetch.dns.resolver import NamesBehindProxy, Resolver
 from spotcrawl.services.fetch.http import private
-from spotcrawl.services.fetch.http.attempt import Attempt
+from spotcrawl.services.fetch.http.attempt import Attempt, Claim
 from spotcrawl.services.fetch.http.bodies import drain, read_body
-from spotcrawl.services.fetch.http.body_budget import Claim
 from spotcrawl.services.fetch.http.connections import Connections, Route
 from spotcrawl.services.fetch.http.failures import REQUEST_ERRORS, Failure, failure_of, refusal_by
 from spotcrawl.services.fetch.http.logins import Login, Logins
 from spotcrawl.services.fetch.http.proxies import Proxies, Proxy, warn_of_environment
-from spotcrawl.services.fetch.http.wanted import Refused, Wanted, require_intact
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.addresses import AddressGuard
-from spotcrawl.services.web.checksum import prose_checksum
-from spotcrawl.services.web.cookies import cookie_header, cookies_after
-from spotcrawl.services.web.formats import PLAIN
-from spotcrawl.services.web.robots import MAX_ROBOTS_BYTES
-from spotcrawl.services.web.status import (
+from spotcrawl.services.rules.content.media import PLAIN
+from spotcrawl.services.rules.responses.cookies import cookie_header, cookies_after
+from spotcrawl.services.rules.responses.status import (
     heed_opt_out,
     if_none_match,
+    prose_checksum,
     read_site_file_body,
     read_status,
     validators_in,
 )
+from spotcrawl.services.rules.responses.wanted import Refused, Wanted, require_intact
+from spotcrawl.services.rules.robots.robots_txt import MAX_ROBOTS_BYTES
+from spotcrawl.services.rules.urls.addresses import AddressGuard
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.keys import hostname_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Page, Result, Task

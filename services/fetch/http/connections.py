@@ -3,26 +3,33 @@
 A proxy is the user's own choice, so the guard judges not its address but that of the URL's host.
 """
 
+import os
 import socket
+import ssl
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import aiohttp
+import certifi
 from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import Connection
 from yarl import URL
 
-from spotcrawl.services.fetch.dns.behind_proxy import NamesBehindProxy
-from spotcrawl.services.fetch.dns.resolver import Resolver
+from spotcrawl.services.fetch.dns.resolver import NamesBehindProxy, Resolver
 from spotcrawl.services.fetch.http.proxies import Proxy
 from spotcrawl.services.fetch.http.response_heads import TolerantHandler
-from spotcrawl.services.fetch.http.tls import client_context
-from spotcrawl.services.web.addresses import AddressGuard, parse_address
+from spotcrawl.services.rules.urls.addresses import AddressGuard, parse_address
+from spotcrawl.streams.errors import UserError
 
 MAX_HEADER_BYTES = 128 * 1024
 MAX_HEADERS = 512
 IDLE_SECONDS = 15.0
+
+# Of TLS 1.2. Browsers offer no DHE, so a server that prefers it is never asked for a weak group.
+_CIPHERS = "@SECLEVEL=2:ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:kRSA+AESGCM:kRSA+AES:!AESCCM:!aNULL"
+_OP_LEGACY_SERVER_CONNECT = 0x4  # for servers without RFC 5746; `ssl` names it from Python 3.12
 
 
 class PrivateAddress(OSError):
@@ -191,3 +198,34 @@ async def _send_once(
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
         raise aiohttp.ClientConnectionError("the server closed the connection") from error
+
+
+def client_context() -> ssl.SSLContext:
+    """TLS as browsers accept it, whatever the defaults of this Python and its OpenSSL are.
+
+    It always verifies the certificate and the host name.
+    """
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.minimum_version = ssl.TLSVersion.TLSv1_2
+    context.set_ciphers(_CIPHERS)
+    context.options |= _OP_LEGACY_SERVER_CONNECT | ssl.OP_NO_RENEGOTIATION
+    context.verify_flags = ssl.VERIFY_X509_TRUSTED_FIRST | ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.set_alpn_protocols(["http/1.1"])
+    _load_authorities(context)
+    return context
+
+
+def _load_authorities(context: ssl.SSLContext) -> None:
+    if named := os.environ.get("SSL_CERT_FILE"):
+        try:
+            context.load_verify_locations(named)
+        except OSError as error:
+            raise UserError(
+                f"SSL_CERT_FILE names {named}, which is not a readable file of PEM certificates."
+            ) from error
+        return
+    context.load_default_certs()
+    folder = ssl.get_default_verify_paths().capath  # its certificates are loaded only on demand
+    has_folder = folder is not None and any(Path(folder).glob("*.0"))
+    if not context.cert_store_stats()["x509"] and not has_folder:
+        context.load_verify_locations(certifi.where())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import webencodings
 
-from spotcrawl.services.web.cookies import covers
+from spotcrawl.services.rules.responses.cookies import covers
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.topics.keys import hostname_of
 from spotcrawl.topics.records import Cookie

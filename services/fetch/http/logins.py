@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 
 from spotcrawl.services.fetch.http.cookie_file import read_cookies
 from spotcrawl.services.fetch.http.masking import Mask, secrets_in_cookies, secrets_in_header
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.sites import Site
-from spotcrawl.services.variables import filled_in, variables_in
-from spotcrawl.services.web.cookies import cookie_header, cookies_after
+from spotcrawl.services.rules.responses.cookies import cookie_header, cookies_after
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.sites import Site, filled_in, variables_in
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.topics.keys import hostname_of, origin_of
 from spotcrawl.topics.records import Cookie

@@ -1,16 +1,29 @@
 """What becomes of an answer from a site with a login, before anything else may see it."""
 
+import re
 from http import HTTPStatus
 
 from spotcrawl.services.fetch.http.attempt import Attempt
-from spotcrawl.services.fetch.http.login_pages import asks_for_login
 from spotcrawl.services.fetch.http.logins import Login
-from spotcrawl.services.sites import Sites
-from spotcrawl.services.web.formats import HTML
+from spotcrawl.services.rules.content.media import HTML
+from spotcrawl.services.rules.content.tags import TagScanner, TextScanner, text_of
+from spotcrawl.services.rules.urls.traps import logs_in
+from spotcrawl.services.settings.sites import Sites
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Cookie, Task
 
 _NEVER_STORED = ("set-cookie", "set-cookie2", "authorization", "authentication-info", "cookie")
+
+_MAX_TEXT_LENGTH = 1000  # a longer page under such a title is help with logging in
+_TITLE = re.compile(rb"<title[^>]{0,100}>([^<]{0,200})", re.IGNORECASE)
+_BEFORE_SITE_NAME = re.compile(r"\s[-–—·•/»:|]+\s")
+_DEMAND = re.compile(
+    r"(?:please )?(?:log ?[io]n|sign ?in|authentication)(?: (?:is )?required| to .{1,40})?",
+    re.IGNORECASE,
+).fullmatch
+_MEDIAWIKI_REFUSAL = "mw-special-Badtitle"  # the class of <body>, in every language
+_TAGS = TagScanner("body", "input")
+_MAIN_TEXT = TextScanner("nav", "header", "footer")
 
 
 def heed_refusal(attempt: Attempt, task: Task, login: Login | None, sites: Sites) -> None:
@@ -79,3 +92,23 @@ def _with_stand_in(task: Task) -> tuple[Cookie, ...]:
     """
     stand_in = Cookie("kept-by-fetch", str(task.hops), domain="")
     return (*(cookie for cookie in task.cookies if cookie.domain), stand_in)
+
+
+def asks_for_login(task: Task, html: bytes) -> bool:
+    """Whether a page with status 200 asks for a login, in place of the page that was asked for.
+
+    A login page that was reached by a link to it is the page that was asked for.
+    """
+    if logs_in(task.url):
+        return task.hops > 0 and _has_password_field(html)
+    body = next(_TAGS(html), None)
+    if body and _MEDIAWIKI_REFUSAL in body.get(b"class").split():
+        return True
+    title = _TITLE.search(html)
+    if not title or not any(map(_DEMAND, _BEFORE_SITE_NAME.split(text_of(title[1])))):
+        return False
+    return _has_password_field(html) and len(_MAIN_TEXT(html)) <= _MAX_TEXT_LENGTH
+
+
+def _has_password_field(html: bytes) -> bool:
+    return any(tag.get(b"type").lower() == "password" for tag in _TAGS(html))

@@ -8,8 +8,8 @@ from ipaddress import ip_network
 from urllib.parse import unquote, urlsplit
 
 from spotcrawl.services.fetch.http.logins import basic_credentials
-from spotcrawl.services.option_parsers import proxy_url
-from spotcrawl.services.web.addresses import parse_address
+from spotcrawl.services.rules.urls.addresses import parse_address
+from spotcrawl.services.settings.parsers import proxy_url
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.topics.keys import hostname_of
 

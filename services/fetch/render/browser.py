@@ -13,8 +13,8 @@ from pathlib import Path
 from playwright import async_api as playwright
 
 from spotcrawl.services.fetch.render.page_requests import PageRequests, Resource
-from spotcrawl.services.secrets import environment_for_child
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.children import environment_for_child
+from spotcrawl.services.settings.options import Settings
 
 START_SECONDS = 30.0
 CLOSE_SECONDS = 3.0

@@ -9,11 +9,11 @@ from cachetools import TTLCache
 
 from spotcrawl.services.fetch.http.attempt import Attempt
 from spotcrawl.services.fetch.http.client import Client
-from spotcrawl.services.web.barred import barred
-from spotcrawl.services.web.cookies import cookies_after
-from spotcrawl.services.web.robots import Robots
-from spotcrawl.services.web.site_files import ROBOTS_PATH, SiteFiles, read_site_file
-from spotcrawl.services.web.urls import normalise
+from spotcrawl.services.rules.responses.cookies import cookies_after
+from spotcrawl.services.rules.robots.robots_txt import Robots
+from spotcrawl.services.rules.robots.site_files import ROBOTS_PATH, SiteFiles, read_site_file
+from spotcrawl.services.rules.urls.addresses import barred
+from spotcrawl.services.rules.urls.normal import normalise
 from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Page, Result, Task

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Self
 from spotcrawl.services.fetch.http.attempt import Attempt
 from spotcrawl.services.fetch.http.client import Client
 from spotcrawl.services.fetch.render.page_requests import PageRequests, Remembered
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.consent import consent_of
-from spotcrawl.services.web.formats import HTML
-from spotcrawl.services.web.junk import is_bot_check
-from spotcrawl.services.web.markup import html_of, too_deep
-from spotcrawl.services.web.tags import TagScanner, TextScanner
+from spotcrawl.services.rules.consent.signals import consent_of
+from spotcrawl.services.rules.content.junk import is_bot_check
+from spotcrawl.services.rules.content.markup import html_of, too_deep
+from spotcrawl.services.rules.content.media import HTML
+from spotcrawl.services.rules.content.tags import TagScanner, TextScanner
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.topics.records import Page
 

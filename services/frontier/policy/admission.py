@@ -15,7 +15,7 @@ from spotcrawl.services.frontier.policy import (
 )
 from spotcrawl.services.frontier.tables.rows import Domain, Entry, Host
 from spotcrawl.services.frontier.tables.urls import key_of
-from spotcrawl.services.web.scope import WIDTH, in_scope
+from spotcrawl.services.rules.urls.scope import WIDTH, in_scope
 from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Found, Replay, Role, Seed

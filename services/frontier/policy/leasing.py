@@ -33,7 +33,7 @@ from spotcrawl.services.frontier.tables.rows import (
     Host,
     OpenLease,
 )
-from spotcrawl.services.web.site_files import Ruling
+from spotcrawl.services.rules.robots.site_files import Ruling
 from spotcrawl.topics.records import Lease, LeaseEnded, Recall, Task
 
 _MAX_AT_A_TIME = 1000

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.policy import admission, freshness, robots, twins
 from spotcrawl.services.frontier.tables.rows import Domain, Entry, Host
-from spotcrawl.services.web.scope import in_scope
+from spotcrawl.services.rules.urls.scope import in_scope
 from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Found, Known, KnownUrl, Recovery

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.policy import rules
 from spotcrawl.services.frontier.tables.rows import Domain, Entry, Host
-from spotcrawl.services.web.scope import in_scope
-from spotcrawl.services.web.session_links import changes_the_site, logs_out
-from spotcrawl.services.web.site_files import Ruling
+from spotcrawl.services.rules.robots.site_files import Ruling
+from spotcrawl.services.rules.urls.scope import in_scope
+from spotcrawl.services.rules.urls.traps import changes_the_site, logs_out
 from spotcrawl.topics.outcomes import Outcome
 
 DOWN_SECONDS = 3600.0  # for so long, new URLs of a host that was given up fail at once

@@ -14,7 +14,7 @@ from spotcrawl.services.frontier.policy import (
     verdicts,
 )
 from spotcrawl.services.frontier.tables.rows import Entry, Host
-from spotcrawl.services.web.tdmrep import TDMREP_PATH
+from spotcrawl.services.rules.robots.site_files import TDMREP_PATH
 from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import MAX_HOPS, Found, Result, Retry, TextReport

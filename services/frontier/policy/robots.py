@@ -9,8 +9,7 @@ from itertools import chain, islice
 from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.policy import pacing, refusals, rules, settling, sitemaps
 from spotcrawl.services.frontier.tables.rows import CHARGED, LAST, NEW, REVISITS, Entry, Host
-from spotcrawl.services.web.site_files import next_hop, reading_of
-from spotcrawl.services.web.tdmrep import TDMREP_PATH
+from spotcrawl.services.rules.robots.site_files import TDMREP_PATH, next_hop, reading_of
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Found, Result, RobotsRead
 

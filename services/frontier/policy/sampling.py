@@ -14,8 +14,8 @@ from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.policy import settling
 from spotcrawl.services.frontier.tables.rows import Entry, Host, Yield
 from spotcrawl.services.frontier.tables.yields import Yields
-from spotcrawl.services.web import forms
-from spotcrawl.services.web.forms import Form
+from spotcrawl.services.rules.urls import forms
+from spotcrawl.services.rules.urls.forms import Form
 from spotcrawl.topics.outcomes import Outcome
 
 REPORT_SECONDS = 20.0  # how long a host waits for extract's reports before it goes on without

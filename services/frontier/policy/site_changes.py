@@ -2,7 +2,7 @@
 
 from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.tables.rows import Entry, SiteTerms, Summary
-from spotcrawl.services.sites import Site
+from spotcrawl.services.settings.sites import Site
 from spotcrawl.topics.keys import origin_of
 
 

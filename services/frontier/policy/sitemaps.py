@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.tables.rows import Entry, Host
-from spotcrawl.services.web.barred import barred
-from spotcrawl.services.web.scope import in_scope
+from spotcrawl.services.rules.urls.addresses import barred
+from spotcrawl.services.rules.urls.scope import in_scope
 from spotcrawl.topics.keys import domain_of, origin_of
 from spotcrawl.topics.records import MAX_DEPTH, Found, Seed
 

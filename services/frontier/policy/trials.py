@@ -11,7 +11,7 @@ import math
 from dataclasses import dataclass
 
 from spotcrawl.services.frontier.tables.rows import Domain
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import PROVEN, TRIAL_PAGES, Lease, Priority, Result
 

@@ -2,7 +2,7 @@
 
 from spotcrawl.services.frontier.partition import Partition
 from spotcrawl.services.frontier.tables.rows import Domain, Entry, Host
-from spotcrawl.services.web.urls import twins_of
+from spotcrawl.services.rules.urls.normal import twins_of
 from spotcrawl.topics.keys import domain_of
 
 MATCHES_NEEDED = 5  # of pages that differ from each other, so that one error page proves nothing

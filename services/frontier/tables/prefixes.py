@@ -3,7 +3,7 @@
 import msgspec
 
 from spotcrawl.services.frontier.tables.rows import PrefixSeed, encode
-from spotcrawl.services.web.scope import prefix_of, prefixes_above
+from spotcrawl.services.rules.urls.scope import prefix_of, prefixes_above
 from spotcrawl.streams.state.table import Table
 from spotcrawl.topics.records import Seed
 

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 from cachetools import LRUCache
 
 from spotcrawl.services.frontier.tables.rows import Host
-from spotcrawl.services.web.robots import Robots
-from spotcrawl.services.web.site_files import SiteFiles
-from spotcrawl.services.web.tdmrep import TDMREP_PATH, Reservations
+from spotcrawl.services.rules.robots.robots_txt import Robots
+from spotcrawl.services.rules.robots.site_files import TDMREP_PATH, Reservations, SiteFiles
 from spotcrawl.streams.state.table import Table
 
 _CACHED_CHARACTERS = 4 << 20  # parsed rules grow with the length of their text

@@ -7,7 +7,7 @@ becomes a wildcard, and the forms that are then the same are added up.
 import msgspec
 
 from spotcrawl.services.frontier.tables.rows import Host, Yield, encode
-from spotcrawl.services.web.forms import Form, wildcard_for
+from spotcrawl.services.rules.urls.forms import Form, wildcard_for
 from spotcrawl.streams.state.table import Table
 
 MAX_FORMS = 256  # of one host

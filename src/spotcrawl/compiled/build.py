@@ -12,11 +12,14 @@ from pathlib import Path
 from spotcrawl import compiled
 
 _BY_PACKAGE = {
-    "extract.html": "choice completion consent features genres headings hints inline kinds "
-    "markdown menus metadata odds outline regions runs surroundings survey threads wording",
-    "extract.quality": "prose repetition rules",
+    "extract.html": "write",
+    "extract.html.walk": "hints inline outline regions runs",
+    "extract.html.choose": "choice completion features genres kinds menus surroundings survey "
+    "trimming wording",
+    "extract.html.metadata": "declared",
     "links": "discovery following",
-    "web": "fingerprint tags",
+    "rules.content": "fingerprint tags",
+    "rules.quality": "prose repetition rules",
 }
 MODULES = [
     f"spotcrawl.services.{package}.{name}"

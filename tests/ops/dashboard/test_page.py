@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from spotcrawl.ops.dashboard.server import Site
 from spotcrawl.ops.dashboard.view import View
 from spotcrawl.streams.dead_letters import DeadLetter
-from spotcrawl.streams.process.metrics import serve
+from spotcrawl.streams.process.http import serve
 from spotcrawl.topics.records import Document, DomainStatus
 from tests.ops.dashboard.reports import report_of
 

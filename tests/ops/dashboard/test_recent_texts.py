@@ -2,7 +2,7 @@ import contextlib
 import json
 
 from spotcrawl.ops.broker.connection import Connection
-from spotcrawl.ops.dashboard.recent_texts import RecentTexts
+from spotcrawl.ops.dashboard.recent import RecentTexts
 from spotcrawl.ops.dashboard.view import View
 from spotcrawl.services.status.progress import Watcher
 from spotcrawl.streams.kafka.outbox import Outbox

@@ -7,7 +7,7 @@ import trustme
 from cryptography.hazmat.primitives import serialization
 
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.kafka.cluster import Cluster
 from tests.support.crawls import Crawl
 

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from spotcrawl.ops.cli.options import settings_from
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.reading import settings_from
 from tests.ops.fleet.units import UNITS
 from tests.support.tools import need
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from spotcrawl.ops.cli.options import settings_from
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.reading import settings_from
 from spotcrawl.services.status.monitoring import METRIC
 from spotcrawl.topics.names import SERVICES
 from tests.ops.fleet.units import REPOSITORY, UNITS, values_of

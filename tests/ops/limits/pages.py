@@ -7,7 +7,7 @@ import zlib
 import odfdo
 import pptx
 
-from spotcrawl.services.web.formats import DOCX, EPUB, ODT, PPTX
+from spotcrawl.services.rules.content.media import DOCX, EPUB, ODT, PPTX
 from tests.ops.limits.cases import KIB, MIB, UNFETCHED, Expected, last_words, noise, prose
 from tests.services.extract.pdfs import line, pdf
 from tests.support.web import Answer, article, word_for

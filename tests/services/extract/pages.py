@@ -5,9 +5,9 @@ import random
 from selectolax.lexbor import LexborHTMLParser
 
 from spotcrawl.services.extract.document import document_of
-from spotcrawl.services.extract.html.markdown import markdown_of
-from spotcrawl.services.extract.html.outline import Outline
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.extract.html.walk.outline import Outline
+from spotcrawl.services.extract.html.write import markdown_of
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Page, Seed, Task
 from tests.support.web import WORDS
 

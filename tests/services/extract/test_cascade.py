@@ -8,8 +8,8 @@ import trafilatura
 from selectolax.lexbor import LexborHTMLParser
 
 from spotcrawl.services.extract.formats import html as reader
-from spotcrawl.services.extract.html.fast import Draft
-from spotcrawl.services.extract.html.outline import Outline
+from spotcrawl.services.extract.html.choose.fast import Draft
+from spotcrawl.services.extract.html.walk.outline import Outline
 from tests.services.extract.pages import document, links, prose, sentence, story
 from tests.support.web import article, word_for
 

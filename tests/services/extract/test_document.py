@@ -1,7 +1,7 @@
 import pytest
 
 from spotcrawl.services.extract.document import document_of
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.records import Page, Seed, Task
 from tests.services.extract.pages import document, prose, sentence, story
 from tests.services.extract.pdfs import pdf

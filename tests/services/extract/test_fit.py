@@ -9,9 +9,9 @@ import zstandard
 from spotcrawl.ops.bench import held_out, quality
 from spotcrawl.services.extract import fit
 from spotcrawl.services.extract.formats import html
-from spotcrawl.services.extract.html.model import Weights, shipped_weights
+from spotcrawl.services.extract.html.choose.fast import Weights, shipped_weights
 from spotcrawl.services.extract.labelled import Labelled, f1, read_labelled
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from tests.services.extract.pages import prose, sentence, story
 
 

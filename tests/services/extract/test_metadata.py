@@ -1,11 +1,11 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from spotcrawl.services.extract.document import language_of
 from spotcrawl.services.extract.fields import date_in
-from spotcrawl.services.extract.html.dates import published_of
-from spotcrawl.services.extract.html.metadata import Declared
-from spotcrawl.services.extract.html.titles import title_of
-from spotcrawl.services.extract.language import language_of
+from spotcrawl.services.extract.html.metadata.dates import published_of
+from spotcrawl.services.extract.html.metadata.declared import Declared
+from spotcrawl.services.extract.html.metadata.titles import title_of
 from tests.services.extract.pages import document, prose, sentence, story
 
 TIME = '<time datetime="2020-03-04">4 March</time>'

@@ -8,8 +8,15 @@ from functools import cache
 import pytest
 
 from spotcrawl.services.extract.office.archive import MAX_UNPACKED_BYTES
-from spotcrawl.services.web.formats import DOCX, EPUB, ODT, PPTX
-from spotcrawl.services.web.media import ZIP, media_type_of, never_text
+from spotcrawl.services.rules.content.media import (
+    DOCX,
+    EPUB,
+    ODT,
+    PPTX,
+    ZIP,
+    media_type_of,
+    never_text,
+)
 from tests.services.extract.pages import document
 from tests.support import tools
 

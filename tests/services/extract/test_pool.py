@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from spotcrawl.services.extract.pool import Failed, Pool
 from spotcrawl.services.extract.turns import PILE, SLOW_SECONDS, SPARE_WORKERS, Turns
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics import codec
 from spotcrawl.topics.records import Page, Seed, Task
 from tests.support.web import article, word_for

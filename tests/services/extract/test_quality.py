@@ -1,6 +1,6 @@
 import pytest
 
-from spotcrawl.services.extract.quality.rules import Flag, quality_of
+from spotcrawl.services.rules.quality.rules import Flag, quality_of
 from tests.services.extract.pages import document, prose, sentence, story
 from tests.test_docs import DOCS
 

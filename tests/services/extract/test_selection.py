@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from spotcrawl.services.extract.document import document_of
 from spotcrawl.services.links.discovery import links_of
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.sites import Site
-from spotcrawl.services.web.consent import consent_of
+from spotcrawl.services.rules.consent.signals import consent_of
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.sites import Site
 from tests.support.pages import NOW, page_at
 from tests.support.web import article, word_for
 

@@ -6,7 +6,7 @@ from spotcrawl.ops.cli.program import status_of
 from spotcrawl.services.extract.pool import Failed, Pool
 from spotcrawl.services.extract.step_loading import Step
 from spotcrawl.services.extract.steps import StepError, after_steps
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics import codec
 from spotcrawl.topics.records import Document
 from spotcrawl.topics.skips import Skip

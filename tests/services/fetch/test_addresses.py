@@ -5,8 +5,7 @@ import random
 
 import pytest
 
-from spotcrawl.services.fetch.addresses import MAX_REQUESTS, Addresses, allowance
-from spotcrawl.services.fetch.waiting import TooLong
+from spotcrawl.services.fetch.addresses import MAX_REQUESTS, Addresses, TooLong, allowance
 from spotcrawl.topics.records import AddressUse
 from tests.services.frontier.driver import Driver
 from tests.simulation.clock import now, run_virtually

@@ -3,9 +3,9 @@
 import asyncio
 import gzip
 
-from spotcrawl.services.fetch.http.body_budget import FREE_BYTES, BodyBudget, Claim
+from spotcrawl.services.fetch.http.attempt import FREE_BYTES, BodyBudget, Claim
 from spotcrawl.services.fetch.http.client import Client
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.outcomes import Outcome
 from tests.simulation.clock import run_virtually
 from tests.support.pages import task_for

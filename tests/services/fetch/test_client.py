@@ -11,11 +11,11 @@ import msgspec
 import pytest
 
 from spotcrawl.services.fetch.http.client import Client
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.consent import consent_of
-from spotcrawl.services.web.formats import DOCX, PPTX
-from spotcrawl.services.web.robots import MAX_ROBOTS_BYTES, Robots
-from spotcrawl.services.web.urls import normalise
+from spotcrawl.services.rules.consent.signals import consent_of
+from spotcrawl.services.rules.content.media import DOCX, PPTX
+from spotcrawl.services.rules.robots.robots_txt import MAX_ROBOTS_BYTES, Robots
+from spotcrawl.services.rules.urls.normal import normalise
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Result
 from tests.support.pages import task_for

@@ -16,8 +16,8 @@ import trustme
 import uvloop
 
 from spotcrawl.services.fetch.http.client import Client
-from spotcrawl.services.fetch.http.tls import client_context
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.fetch.http.connections import client_context
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from spotcrawl.topics.outcomes import Outcome
 from tests.support.pages import task_for

@@ -6,8 +6,8 @@ from spotcrawl.services.fetch.http.client import Client
 from spotcrawl.services.fetch.http.cookie_file import read_cookies
 from spotcrawl.services.fetch.http.logins import Logins
 from spotcrawl.services.fetch.render.page_requests import PageRequests, Remembered
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.sites import Site
+from spotcrawl.services.settings.options import Settings
+from spotcrawl.services.settings.sites import Site
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Cookie

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from spotcrawl.services.fetch.addresses import TooLong
 from spotcrawl.services.fetch.politeness import Politeness, rest_after
-from spotcrawl.services.fetch.waiting import TooLong
 from spotcrawl.topics.outcomes import Outcome
 from spotcrawl.topics.records import Lease, Result
 from tests.simulation.clock import now, run_virtually

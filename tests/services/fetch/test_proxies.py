@@ -6,8 +6,8 @@ import uvloop
 
 from spotcrawl.services.fetch.http.client import Client
 from spotcrawl.services.fetch.http.proxies import Proxies, warn_of_environment
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.addresses import AddressGuard
+from spotcrawl.services.rules.urls.addresses import AddressGuard
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UsageError
 from spotcrawl.topics.outcomes import Outcome
 from tests.support.pages import task_for

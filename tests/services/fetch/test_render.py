@@ -15,8 +15,8 @@ from spotcrawl.services.fetch.render import browser
 from spotcrawl.services.fetch.render.page_requests import MAX_REQUESTS, PageRequests, Remembered
 from spotcrawl.services.fetch.render.renderer import Renderer, check_renderer, needs_scripts
 from spotcrawl.services.links.discovery import links_of
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.markup import html_of
+from spotcrawl.services.rules.content.markup import html_of
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
 from tests.support.pages import NOW, page_at, task_for
 from tests.support.tools import need

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from spotcrawl.services.frontier.frontier import Frontier
 from spotcrawl.services.frontier.options import CrawlOptions
-from spotcrawl.services.settings import Settings
-from spotcrawl.services.web.tdmrep import TDMREP_PATH
+from spotcrawl.services.rules.robots.site_files import TDMREP_PATH
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.topics import codec
 from spotcrawl.topics.keys import domain_of, partition_of
 from spotcrawl.topics.names import Names

@@ -2,7 +2,7 @@
 
 import pytest
 
-from spotcrawl.services.sites import Site
+from spotcrawl.services.settings.sites import Site
 from spotcrawl.topics.outcomes import Outcome
 from tests.services.frontier.driver import A, B, Driver
 

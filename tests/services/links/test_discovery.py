@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spotcrawl.services.links.discovery import MAX_LINKS, Links, links_of
-from spotcrawl.services.web.sitemaps import MAX_SITEMAP_ENTRIES
-from spotcrawl.services.web.urls import normalise
+from spotcrawl.services.rules.content.sitemaps import MAX_SITEMAP_ENTRIES
+from spotcrawl.services.rules.urls.normal import normalise
 from tests.support.pages import NOW, page_at
 
 SITE = "http://a.test"

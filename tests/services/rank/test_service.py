@@ -9,7 +9,7 @@ from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
 from spotcrawl.ops.broker.topic_admin import create
 from spotcrawl.services.rank import score
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.kafka.cluster import Cluster
 from spotcrawl.streams.retrying import patiently
 from spotcrawl.topics import codec

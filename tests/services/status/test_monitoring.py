@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from spotcrawl.services.settings import Settings
+from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status import housekeeping
 from spotcrawl.services.status.monitoring import METRIC, BacklogSeries
 from spotcrawl.topics import codec

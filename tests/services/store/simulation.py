@@ -10,8 +10,8 @@ import json
 import random
 from dataclasses import dataclass
 
+from spotcrawl.services.corpus.outputs.base import OutputError
 from spotcrawl.services.store.ledger import Ledger
-from spotcrawl.services.store.outputs.base import OutputError
 from spotcrawl.streams.state.rocks import Checkpoint
 from tests.support.memory_table import MemoryTable
 from tests.support.store import document, page, responses, rows, settled, text

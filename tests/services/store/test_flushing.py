@@ -1,7 +1,7 @@
 import pytest
 
-from spotcrawl.services.store.flushing import seconds_to_hold
-from spotcrawl.services.store.outputs.ranges import ranged_file
+from spotcrawl.services.corpus.outputs.ranges import ranged_file
+from spotcrawl.services.store.service import seconds_to_hold
 
 
 @pytest.mark.parametrize(

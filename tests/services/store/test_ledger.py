@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from spotcrawl.services.store import packing, parquet, warc
+from spotcrawl.services.corpus.files import packing, parquet
+from spotcrawl.services.corpus.outputs import bucket
+from spotcrawl.services.corpus.outputs.base import OutputError
+from spotcrawl.services.store import warc
 from spotcrawl.services.store.ledger import FILES_A_CALL, Ledger
-from spotcrawl.services.store.outputs import bucket
-from spotcrawl.services.store.outputs.base import OutputError
 from tests.support.store import (
     document,
     on_a_bucket,

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from spotcrawl.services.store.outputs import bucket, open_output
-from spotcrawl.services.store.outputs.base import OutputError
+from spotcrawl.services.corpus.outputs import bucket, open_output
+from spotcrawl.services.corpus.outputs.base import OutputError
 from spotcrawl.streams.errors import UserError
 
 SMALL, RESUMABLE = 1000, 17 << 20

@@ -1,1 +1,0 @@
-"""Questions to a crawl's output: `sql`, `why`, `export` and `changes`."""

@@ -1,1 +1,0 @@
-"""Going on from the output alone, after Kafka has lost records."""

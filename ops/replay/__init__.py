@@ -1,1 +1,0 @@
-"""`reextract` and `ingest`: pages from WARC files, through the topics and services of a crawl."""

@@ -1,1 +1,0 @@
-"""Seeds from the command line and from files."""

@@ -1,1 +1,0 @@
-"""Single pages, from the web or from files, with no broker and no folder."""

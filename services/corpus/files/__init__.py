@@ -1,0 +1,1 @@
+"""The output's schema and formats, and whether its files are whole."""

@@ -1,0 +1,1 @@
+"""One walk over the tree, which leaves its text as blocks inside regions."""

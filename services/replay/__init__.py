@@ -1,0 +1,1 @@
+"""Reading WARC files, for `reextract`, `ingest` and `recover`."""

@@ -1,0 +1,1 @@
+"""What the output tells a new frontier, after Kafka has lost records."""

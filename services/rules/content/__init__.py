@@ -1,0 +1,1 @@
+"""What a body and its headers hold."""

@@ -1,0 +1,1 @@
+"""What a URL is, and whether it is followed."""

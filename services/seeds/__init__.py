@@ -1,0 +1,1 @@
+"""Seeds from files, as people save them."""

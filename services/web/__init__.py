@@ -1,1 +1,0 @@
-"""The web's rules, shared by the services. Nothing here does I/O."""
