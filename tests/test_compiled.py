@@ -37,6 +37,7 @@ def results():
         yield ascii((found, content_key(found.text), sketch_of(found.text), links))
 
 
+@pytest.mark.slow
 def test_the_sources_give_what_the_compiled_modules_give():
     if not compiled.is_in_use():
         missing("nothing is compiled: run python -m spotcrawl.compiled.build")

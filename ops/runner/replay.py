@@ -108,14 +108,13 @@ def _write_off(settings: Settings, connection: Connection, display: Display) -> 
     """Returns whether there is anything to repair."""
     display.show("Checking the output's files")
     output = open_output(settings.output)
-    findings = list(repair.write_off(output))
+    if findings := list(repair.write_off(output)):
+        progress_file.forget(settings)
     try:
         tally.begin(settings)
     except OutputError as error:  # which the end of this run clears
         findings = findings or str(error).splitlines()[:-1]
-    if findings:
-        display.announce(findings)
-        progress_file.forget(settings)
+    display.announce(findings)
     if lost := repair.unfinished(output):  # a store that runs would go on taking them for stored
         clearing.wait_for_services(connection, display.show, ["store"])
     return bool(findings or lost)
@@ -187,9 +186,9 @@ class _Run:
         try:
             sources = given or self._archived(is_repair)
             self._total_bytes = max(1, sum(source.size for source in sources))
-            last_run.record(self._settings, last_run.OF_REPLAY)
             if given:
                 tally.begin(self._settings)
+            last_run.record(self._settings, last_run.OF_REPLAY)
             progress_file.save(self._settings, self._progress)
             fed = in_thread(lambda: self._feeder.run(sources))
             while not fed.done():
@@ -208,6 +207,9 @@ class _Run:
         pages = self._ends(self._connection.names.pages)
         if not self._progress.file and not self._has_read("store", pages, and_written=True):
             self._drain()
+        output = open_output(self._settings.output)
+        if not is_repair and not output.names("warc") and output.names("urls"):
+            repair.finish(output)  # a consumer's cursor may know of a lost file
         return _own_files(self._settings, may_be_none=is_repair)
 
     def _drain(self) -> None:

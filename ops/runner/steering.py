@@ -1,5 +1,6 @@
 """The commands that steer a crawl: pause, resume, block, throttle and recrawl."""
 
+import sys
 import time
 from typing import Any
 
@@ -11,7 +12,7 @@ from spotcrawl.services.corpus.outputs import open_output
 from spotcrawl.services.rules.urls.normal import seed_url
 from spotcrawl.services.settings import last_run
 from spotcrawl.services.settings.options import Settings
-from spotcrawl.streams.errors import UsageError
+from spotcrawl.streams.errors import UsageError, UserError
 from spotcrawl.streams.kafka.outbox import Outbox
 from spotcrawl.streams.kafka.partitions import TopicPartition
 from spotcrawl.streams.retrying import patiently, wait_until
@@ -98,12 +99,14 @@ def _record(settings: Settings, command: Command) -> None:
     """In the output, where `export` and `recover` find it."""
     output = open_output(settings.output)
     is_named = settings.out or not settings.brokers or last_run.is_recorded(settings)
-    if is_named or output.names("ledger") or output.names("urls"):
+    try:
+        if not (is_named or output.names("ledger") or output.names("urls")):
+            raise UsageError(f"{output.location} is no crawl's output. Give the crawl's --out.")
         record_command(output, command)
-    elif command.action == "block":
-        raise UsageError(f"{output.location} is no crawl's output. Give the crawl's --out.")
-    else:
-        print("Without the crawl's --out, exports and recoveries do not learn of this.")
+    except UserError as error:
+        if command.action == "block":
+            raise
+        print(f"{error} Exports and recoveries do not learn of this command.", file=sys.stderr)
 
 
 def _registered(text: str | None) -> str:

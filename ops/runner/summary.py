@@ -33,7 +33,7 @@ def summarise(settings: Settings, snapshot: Snapshot, seconds: float) -> None:
         print(f"Left queued by the limits: {counted(queued, 'URL')}. Raise them to go on.")
     if dropped := snapshot.dropped():
         print(dropped_line(dict(dropped.most_common())))
-    if outcomes[Outcome.HTTP_ERROR]:
+    if outcomes[Outcome.HTTP_ERROR] and found.has_written:
         _print_missing_logins(settings)
     if any(outcomes[outcome] for outcome in Outcome if outcome.is_dead):
         print(f"What failed: spotcrawl dlq list{settings.place_flags}")

@@ -45,10 +45,9 @@ def resume(tables: Tables, cursor: Cursor) -> Iterator[list[str]]:
     """Like `catch_up`, for the step that was begun and not finished, if there is one."""
     if step := cursor.unfinished():
         inventory, now = cursor.look(tables.output, tables.gone_after)
-        if now.follows_reextract and not set(step.new_files) | cursor.files() <= set(
-            inventory.links
-        ):
-            step.new_files = now.new_files  # those of the step are lost
+        lost = cursor.files().union(step.new_files) - inventory.links.keys()
+        if now.follows_reextract and any(name.endswith(".parquet") for name in lost):
+            step.new_files = now.new_files  # the same lines cannot be made again
         yield from _advance(tables, cursor, step, inventory)
 
 

@@ -59,7 +59,8 @@ _FROM_VERSION_1 = [
     "drop table answers",
     "drop table texts",
     *_SCHEMA,
-    "insert into told select id, url, canonical_url, family, null from live",
+    # After an unfinished step it is not known what the consumer has, so each page is told again.
+    "insert into told select id, url, canonical_url, family, (select 0 from unfinished) from live",
     "drop table live",
 ]
 

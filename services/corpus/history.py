@@ -59,9 +59,13 @@ _KEEP_DECISIVE = f"""
         qualify time = first_time or 1 = row_number() over (
             partition by url order by time = first_time, time - gone_after desc, time
         )
+    ),
+    withdrawals as (
+        select rowid from history semi join (from history where id is not null) using (url, time)
+        where replayed > 0 and verdict = '{Verdict.GONE}'
     )
     from history
-    qualify rowid in (from decisive_misses) or 1 = row_number() over (
+    qualify rowid in (from decisive_misses union from withdrawals) or 1 = row_number() over (
         partition by url, verdict, is_extracted, target is null, if({_IS_RETRACTION}, time, 0)
         order by {NEWEST_FIRST}
     )
@@ -132,7 +136,8 @@ def drop_void(db: Connection) -> None:
 def keep_decisive(db: Connection) -> None:
     """Leaves each URL the few rows on which its state depends, and makes the table `misses`.
 
-    They are the latest of each kind, the first miss, and the miss that is nearest to --gone-after.
+    They are the latest of each kind, the first miss, the miss that is nearest to --gone-after, and
+    the extractions that took a text back.
     """
     drop_void(db)
     db.execute(_MISSES)

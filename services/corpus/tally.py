@@ -10,6 +10,7 @@ from pathlib import Path
 
 from spotcrawl.services.corpus.cursor import CursorError, open_cursor
 from spotcrawl.services.corpus.outputs import open_output
+from spotcrawl.services.settings import last_run
 from spotcrawl.services.settings.options import Settings
 
 # A page whose text is the same has not changed, though a line of `changes` may update a column.
@@ -22,13 +23,16 @@ class Tally:
     live: int | None = None  # None if the run wrote nothing, and none has counted them before
     changes: Counter[str] = field(default_factory=Counter)  # by the names that `changes` uses
     skips: Counter[str] = field(default_factory=Counter)  # why pages that are there gave no text
+    has_written: bool = False
 
 
 def begin(settings: Settings) -> None:
     """Raises UserError if the output lacks a file."""
+    if last_run.differences(settings, ["out"]):
+        _path(settings).unlink(missing_ok=True)
     try:
         _begin(settings)
-    except CursorError:  # it is damaged, or of an earlier --out, and holds only counts
+    except CursorError:  # it is damaged, or the output is another, and it holds only counts
         _path(settings).unlink(missing_ok=True)
         _begin(settings)
 
@@ -55,11 +59,14 @@ def finish(settings: Settings) -> Tally:
                 inventory.links[name].texts for name in inventory.files if "documents/" in name
             )
             return Tally(sum(texts))
+        has_written = bool(step.new_files)
         deque(changes.resume(tables, cursor), maxlen=0)
         for _ in changes.catch_up(tables, cursor):
             counts = Counter(dict(tables.db.sql(_CHANGES).fetchall()))
         documents, live = (sum(cursor.count(table).values()) for table in ("texts", "told"))
-        return Tally(documents, live, counts, Counter(cursor.count("textless", by="reason")))
+        return Tally(
+            documents, live, counts, Counter(cursor.count("textless", by="reason")), has_written
+        )
 
 
 def _path(settings: Settings) -> Path:

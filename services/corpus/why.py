@@ -1,10 +1,9 @@
 """`spotcrawl why`: what the output knows of one URL."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from spotcrawl.services.corpus import history, state
-from spotcrawl.services.corpus.files.chain import partition_in, topic_in
+from spotcrawl.services.corpus.files.chain import partition_in
 from spotcrawl.services.corpus.files.columns import TABLES
 from spotcrawl.services.corpus.files.steering import steering_in
 from spotcrawl.services.corpus.tables import (
@@ -18,7 +17,7 @@ from spotcrawl.services.corpus.tables import (
 )
 from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.terminal import counted, printable
-from spotcrawl.topics.keys import domain_of, partition_of
+from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.records import MAX_HOPS
 from spotcrawl.topics.skips import Skip, meaning_of
 
@@ -44,9 +43,8 @@ def story_of(settings: Settings, url: str) -> list[str]:
     with open_tables(settings) as tables:
         db = tables.db
         files = tables.files()
-        _find_settlings(tables, files_of("urls", files), url)
-        _find(tables, "skipped", files, url)
-        _find(tables, "documents", files, url)
+        for table in TABLES:
+            _find(tables, table, files, url)
         events = [*_settlings(db), *_documents(tables, files), *_skips(tables, files)]
         if not events:
             return []
@@ -101,22 +99,6 @@ def _find(tables: Tables, table: str, files: list[str], url: str) -> None:
         select {", ".join(columns)}, file_index from {tables.scan(table, files)}
         where url = {literal(url)}
     """)
-
-
-def _find_settlings(tables: Tables, files: list[str], url: str) -> None:
-    """They are in one partition of each crawl.
-
-    The output does not tell how many partitions there are, but in a crawl of any size the last
-    one has files too. If that guess finds nothing, every file is read.
-    """
-    counts: dict[str, int] = defaultdict(int)
-    for name in files:
-        counts[topic_in(name)] = max(counts[topic_in(name)], partition_in(name) + 1)
-    homes = {topic: partition_of(domain_of(url), count) for topic, count in counts.items()}
-    likely = [name for name in files if partition_in(name) == homes[topic_in(name)]]
-    _find(tables, "urls", likely, url)
-    if not tables.db.sql("from urls limit 1").fetchall():
-        _find(tables, "urls", files, url)
 
 
 def _sources(db: Connection) -> Iterator[str]:

@@ -5,6 +5,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from spotcrawl.services.corpus.files.chain import Chain
 from spotcrawl.services.corpus.outputs import open_output
@@ -14,11 +15,20 @@ from spotcrawl.streams.process.disk_set import DiskSet
 from spotcrawl.topics.keys import domain_of
 from spotcrawl.topics.outcomes import Outcome, Verdict
 from spotcrawl.topics.records import Document, Settled
+from spotcrawl.topics.skips import Skip
 
-# A page whose fetch was extracted again and dropped is judged by this run's options.
-_ENDINGS = """
+# A page that the crawl's options left without a text may get one under this run's.
+_ENDINGS = f"""
     select url, pages.state, reason, is_extracted, endings.time / 1e6, target
     from pages left join endings using (url) where pages.state in ('gone', 'refused')
+    union all
+    select url, verdict, reason, is_extracted, time / 1e6, target from history
+    semi join (from history where is_extracted = 1) using (url)
+    anti join (from pages where state <> 'dropped') using (url)
+    where verdict <> '{Verdict.UNKNOWN}'
+    qualify 1 = row_number() over (partition by url order by time desc, replayed desc)
+        and (verdict = '{Verdict.REFUSED}' or reason = '{Skip.NOT_FOUND}'
+            or (verdict = '{Verdict.GONE}' and is_extracted = 0))
 """
 
 
@@ -53,28 +63,13 @@ class Endings:
                 verdict = Verdict(ending)
                 if verdict is Verdict.REFUSED:
                     self._refused.add(url)
-                if domain_of(url) in blocked:
-                    yield Settled(
-                        url,
-                        domain_of(url),
-                        0,
-                        Outcome.BLOCKED,
-                        time.time(),
-                        location,
-                        verdict=verdict,
-                    )
-                elif is_extracted:
-                    yield Document(
-                        url, at, f"urn:ending:{at}", skipped=reason, verdict=verdict, target=target
-                    )
+                domain = domain_of(url)
+                if domain in blocked:
+                    reason, is_extracted, at = Outcome.BLOCKED, False, time.time()
+                said: dict[str, Any] = {"verdict": verdict}
+                if target:
+                    said["target"] = target
+                if is_extracted:
+                    yield Document(url, at, f"urn:ending:{at}", skipped=reason, **said)
                 else:
-                    yield Settled(
-                        url,
-                        domain_of(url),
-                        0,
-                        Outcome(reason),
-                        at,
-                        location,
-                        target=target or "",
-                        verdict=verdict,
-                    )
+                    yield Settled(url, domain, 0, Outcome(reason), at, location, **said)

@@ -12,9 +12,10 @@ from msgspec.structs import asdict
 from spotcrawl.services.corpus.files import packing, parquet
 from spotcrawl.services.corpus.files.columns import URL_COLUMNS
 from spotcrawl.services.corpus.files.packing import Marks, SeedFile
+from spotcrawl.services.rules.urls.traps import logs_in
 from spotcrawl.topics import codec
-from spotcrawl.topics.outcomes import verdict_of_outcome
-from spotcrawl.topics.records import Settled
+from spotcrawl.topics.outcomes import Verdict, verdict_of_outcome
+from spotcrawl.topics.records import Document, Settled
 
 FILE_BYTES = 64 << 20  # small enough to upload during a preemption
 _RECORD_BYTES = 150  # what a held record takes in memory besides its value
@@ -61,6 +62,13 @@ class Batch(Protocol):
     def keep_from(self, offset: int) -> None: ...
 
     def close(self) -> None: ...
+
+
+def verdict_on(record: Document | Settled, usual: Verdict | None) -> Verdict | None:
+    """No page has moved to a login, whatever the kind of its redirect."""
+    if record.target and logs_in(record.target):
+        return record.verdict or Verdict.UNKNOWN
+    return record.verdict or usual
 
 
 class _InMemory:
@@ -114,7 +122,7 @@ class UrlBatch(_InMemory):
     def _row(self, settled: Settled) -> parquet.Row:
         row = {name: None if value == "" else value for name, value in asdict(settled).items()}
         row["fetched_at"] = parquet.moment(settled.at)
-        row["verdict"] = settled.verdict or verdict_of_outcome(settled.outcome, settled.status)
+        row["verdict"] = verdict_on(settled, verdict_of_outcome(settled.outcome, settled.status))
         row["gone_after"] = self._gone_after
         return row
 

@@ -24,7 +24,7 @@ from spotcrawl.services.corpus.files.packing import LedgerFile, Marks, packed, u
 from spotcrawl.services.corpus.outputs.base import Output, reading
 from spotcrawl.services.rules.content.fingerprint import ID_BYTES
 from spotcrawl.services.store import seen
-from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents, Span, Spool
+from spotcrawl.services.store.batch import FILE_BYTES, Companion, Contents, Span, Spool, verdict_on
 from spotcrawl.streams.errors import UserError
 from spotcrawl.streams.state.table import Table
 from spotcrawl.topics import codec
@@ -171,7 +171,7 @@ def _skipped(
     row["reason"] = novelty.skipped
     row["detail"] = document.detail or None
     row["duplicate_of"] = novelty.content_hash[:ID_BYTES].hex() or None
-    row["verdict"] = document.verdict or verdict_of_skip(novelty.skipped)
+    row["verdict"] = verdict_on(document, verdict_of_skip(novelty.skipped))
     row["gone_after"] = gone_after
     return {name: row[name] for name in SKIPPED_COLUMNS if row[name] is not None}
 

@@ -9,6 +9,7 @@ Invariants:
    earlier topic left. The marks of held records are only pending.
 """
 
+import logging
 from bisect import bisect_left
 from collections import deque
 from dataclasses import replace
@@ -31,6 +32,8 @@ from spotcrawl.topics.records import Document, Page, Settled
 Kind = Literal["documents", "urls", "warc", "seeds"]
 
 FILES_A_CALL = 2  # of `catch_up`, whose caller must keep polling
+
+log = logging.getLogger(__name__)
 
 
 class Ledger:
@@ -100,9 +103,12 @@ class Ledger:
             with disk_errors("write to", self._spool.parent):
                 self._adopt_some(committed)
         except DamagedFileError as error:
-            if not self._table or not _is_of_marks(error.name):
+            if error.name.endswith(".parquet"):  # its readers must know, so a repair notes it
                 raise
-            self._output.set_aside(error.name)  # and the gap is mended
+            log.warning("%s is damaged, and is moved to %s/.", error.name, packing.LOST)
+            self._output.set_aside(error.name)
+            if self._output.exists(index := warc.index_of(error.name)):
+                self._output.set_aside(index)
             self._unread = None
         if self._unread is None or self._unread:
             return False

@@ -22,9 +22,10 @@ def mend(output: Output, ledger: Chain, start: int, end: int, is_last: bool = Fa
     for texts in texts_beyond(output, ledger, start):
         with reading(output, texts) as file:
             texts_end = parquet.end_of(file)
-            if start < texts_end <= end:
+            is_in_gap = texts_end <= end if is_last else start_in(texts) < end
+            if start < texts_end and is_in_gap:
                 marks = list(documents.marks_in(file))
-                end = texts_end
+                end = min(end, texts_end)
         if texts_end > start:
             break
     skipped = ledger.beside("skipped", ".parquet")

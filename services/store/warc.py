@@ -96,9 +96,12 @@ def _memory_of(header: dict[str, str]) -> int:
     return _RECORD_BYTES + _COPIES_OF_A_URL * len(header["WARC-Target-URI"])
 
 
+def index_of(name: str) -> str:
+    return name.removesuffix(SUFFIX) + ".cdxj"
+
+
 def _index(name: str, lines: Iterable[bytes]) -> Companion:
-    name = name.removesuffix(SUFFIX) + ".cdxj"
-    return Companion(name, lambda: io.BytesIO(b"".join(sorted(lines))))
+    return Companion(index_of(name), lambda: io.BytesIO(b"".join(sorted(lines))))
 
 
 def _index_lines(name: str, file: BinaryIO) -> Iterator[bytes]:

@@ -43,6 +43,7 @@ def test_the_corpus_benchmark_counts_each_commands_lines(tmp_path):
     assert lines[:6] == [1, 4, 2000, 2000, 2000, 0] and lines[6] >= 1000
 
 
+@pytest.mark.slow
 def test_revisits_keep_a_mostly_still_site_fresher_than_as_many_requests_in_rounds(tmp_path):
     adaptive, rounds, with_lastmod, *_ = freshness.measure(
         40, 60, "43200..2592000", tmp_path

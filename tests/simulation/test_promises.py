@@ -19,6 +19,8 @@ from tests.simulation.fleet import PARTITIONS, Fleet
 from tests.simulation.sites import CRAWL_DELAY, RETRY_AFTER, Sites
 from tests.support.web import ABOUT_A_SITE
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = Settings(
     scope="web", delay=0.5, domain_rate="4/3", concurrency=3, retry_delays=(1, 2, 4)
 )
@@ -95,7 +97,6 @@ def check_an_outage(seed, folder):
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.slow
 def test_the_promises_hold_through_faults(seed, tmp_path):
     check_a_crawl(seed, tmp_path)
 
@@ -217,7 +218,6 @@ BREAKS = {
 
 
 @pytest.mark.parametrize("name", BREAKS)
-@pytest.mark.slow
 def test_the_simulation_catches_a_broken_mechanism(name, monkeypatch, tmp_path):
     monkeypatch.setattr(*BREAKS[name])
     with pytest.raises(AssertionError):

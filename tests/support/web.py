@@ -158,7 +158,7 @@ class Web:
     def site(self, name, address=None):
         n = len(self.sites)
         site = self.sites[name] = Site(name, address or f"127.3.{n // 200}.{n % 200 + 1}")
-        threading.Thread(target=site.server.serve_forever, args=[0.2], daemon=True).start()
+        threading.Thread(target=site.server.serve_forever, args=[0.02], daemon=True).start()
         return site
 
     def asked(self):

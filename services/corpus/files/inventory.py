@@ -5,6 +5,7 @@ reach. So only the loss of the last file of `urls/` leaves no trace, except in a
 """
 
 import logging
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -53,10 +54,12 @@ class Inventory:
         for table in filter(tables.__contains__, TABLES):
             self._read([name for name in output.names(table) if name.endswith(".parquet")])
         self._written_off = write_offs(output)
-        ends = self._follow_chains()
+        spans = self._spans()
+        ends = {chain: self._follow(chain, found) for chain, found in spans.items()}
         for chain, names in _by_chain(ledger).items():
+            texts = chain.beside("documents", ".parquet")
             if "documents" in tables:
-                self._check_texts(chain.beside("documents", ".parquet"), names, ends)
+                self._check_last_texts(texts, names, ends.get(texts, 0), spans[texts])
             if "skipped" in tables:
                 self._check_companions(names)
 
@@ -81,40 +84,43 @@ class Inventory:
                     "Run `spotcrawl reextract --same` to its end."
                 )
 
-    def _follow_chains(self) -> dict[Chain, int]:
-        """Notes the gaps. Returns where each chain of texts or URLs ends."""
-        ends = {}
+    def _spans(self) -> defaultdict[Chain, list[tuple[int, Link]]]:
+        """Of each chain of texts or URLs, the start and the link of each file or write-off."""
         spans = defaultdict(list)
-        for name, end in [
-            *((name, link.end) for name, link in self.links.items()),
-            *((each.name, each.end) for each in self._written_off),
-        ]:
+        notes = [(each.name, Link(each.end, len(each.ids))) for each in self._written_off]
+        for name, link in [*self.links.items(), *notes]:
             chain = Chain.containing(name)
             if chain and chain.kind in ("documents", "urls"):
-                spans[chain].append((start_in(name), end))
-        for chain, found in spans.items():
-            reached = 0
-            for start, end in sorted(found):
-                reached = self._reach(chain, reached, start)
-                if reached < start:
-                    self.gaps.append(Gap(chain.name(reached), start))
-                reached = max(reached, end)
-            ends[chain] = reached
-        return ends
+                spans[chain].append((start_in(name), link))
+        return spans
 
-    def _reach(self, chain: Chain, reached: int, goal: int) -> int:
-        """A listing that races with a writer can lack a file, and yet show the one after it."""
-        while reached < goal and self._output.exists(name := chain.name(reached)):
-            self._read([name])
-            reached = max(self.links[name].end, reached + 1)
+    def _follow(self, chain: Chain, spans: list[tuple[int, Link]]) -> int:
+        """Notes its gaps, and returns its end."""
+        reached = 0
+        for start, link in sorted(spans):
+            # A listing that races with a writer can lack a file, and yet show the one after it.
+            while reached < start and self._output.exists(name := chain.name(reached)):
+                self._read([name])
+                spans.append((reached, self.links[name]))
+                reached = max(self.links[name].end, reached + 1)
+            if reached < start:
+                self.gaps.append(Gap(chain.name(reached), start))
+            reached = max(reached, link.end)
         return reached
 
-    def _check_texts(self, chain: Chain, ledger: list[str], ends: dict[Chain, int]) -> None:
-        reached = ends.get(chain, 0)
-        beyond = [name for name in ledger if start_in(name) >= reached]
-        self._read(beyond)
-        if with_texts := [name for name in beyond if self.links[name].texts]:
-            self.gaps.append(Gap(chain.name(reached), self.links[with_texts[-1]].end))
+    def _check_last_texts(
+        self, chain: Chain, ledger: list[str], reached: int, spans: list[tuple[int, Link]]
+    ) -> None:
+        """The ledger's files around and beyond the chain's end must count no more than it has."""
+        last = ledger[max(0, bisect_right(ledger, reached, key=start_in) - 1) :]
+        self._read(last)
+        with_texts = [
+            name for name in last if self.links[name].texts and self.links[name].end > reached
+        ]
+        if with_texts:
+            stored = sum(link.texts for _, link in spans if link.end > start_in(with_texts[0]))
+            if stored < sum(self.links[name].texts for name in with_texts):
+                self.gaps.append(Gap(chain.name(reached), self.links[with_texts[-1]].end))
 
     def _check_companions(self, ledger: list[str]) -> None:
         """Makes those that are missing. Store may be about to, if it is the last."""
@@ -150,8 +156,20 @@ class Inventory:
 
 
 def write_offs(output: Output, below: str = "") -> list[WriteOff]:
+    """But for those whose file has been restored since."""
     names = output.names(f"{LOST}/{below}".rstrip("/"))
-    return [packing.read(output, name, WriteOff) for name in names if name.endswith(packing.SUFFIX)]
+    notes = [
+        packing.read(output, name, WriteOff) for name in names if name.endswith(packing.SUFFIX)
+    ]
+    return [note for note in notes if not _is_restored(output, note)]
+
+
+def _is_restored(output: Output, note: WriteOff) -> bool:
+    """A new file that has taken the name ends later."""
+    if not output.exists(note.name):
+        return False
+    with reading(output, note.name) as file:
+        return parquet.end_of(file) <= note.end
 
 
 def name_of(write_off: WriteOff) -> str:

@@ -50,6 +50,8 @@ def _check(output: Output, name: str) -> None:
     chain = Chain.containing(name)
     if chain and chain.kind == "ledger":
         packing.read(output, name, LedgerFile)
+    elif name.startswith(packing.SEEDS) and name.endswith(packing.SUFFIX):
+        packing.read(output, name, packing.SeedFile)
     elif name.endswith(".parquet"):
         inventory.verify(output, name)
         if chain:

@@ -112,3 +112,46 @@ def test_a_gap_among_the_urls_is_named_and_written_off(store, settings, files):
     assert list(repair.write_off(store.output))
     repair.finish(store.output)
     assert summary(exported(settings, "latest")) == "a:x b:y c:z"
+
+
+def test_a_file_that_is_restored_after_its_write_off_counts_again(store, settings, files):
+    file = files("documents")[2]
+    sound = file.read_bytes()
+    file.unlink()
+    assert list(repair.write_off(store.output))
+    file.write_bytes(sound)
+    write_with_a_new_disk(store)
+    assert summary(exported(settings, "live")) == "a:x b:y c:z"
+
+
+def killed_before_the_ledger(store, offsets):
+    """Leaves the file of these texts, and no file of the ledger."""
+    before = set(store.output.names("ledger"))
+    append(store, offsets, disk=2)
+    for name in set(store.output.names("ledger")) - before:
+        Path(store.output.location, name).unlink()
+
+
+def append(store, offsets, disk=0):
+    ledger = store.ledger(disk=disk)
+    for offset in offsets:
+        ledger.add(offset, document(url_of("abc"[offset]), TEXTS["xyz"[offset]]))
+    ledger.flush()
+    ledger.close()
+
+
+def test_the_loss_of_the_second_file_of_one_batch_is_noticed(store, settings):
+    killed_before_the_ledger(store, [0])
+    append(store, [0, 1])
+    last = sorted(Path(settings.out).glob("documents/*/*"))[1]
+    last.unlink()
+    with pytest.raises(OutputError, match=f"{last.name} is missing"):
+        exported(settings, "live")
+
+
+def test_a_lost_ledger_file_that_covered_part_of_a_file_of_texts_is_mended(store, settings):
+    killed_before_the_ledger(store, [0, 1, 2])
+    append(store, [0])
+    append(store, [1, 2])
+    min(Path(settings.out).glob("ledger/0*/*")).unlink()
+    write_with_a_new_disk(store)

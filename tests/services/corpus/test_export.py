@@ -49,6 +49,7 @@ def exported(settings, capsys):
         ("a:x a:404 b:x'", "b:x'", "a:x b:x'"),
         ("a:x a:y@0", "a:y", "a:x a:y"),
         ("a:x a:dropped@0", "", "a:x"),
+        ("a:x a:dropped@0 a:dropped", "", "a:x"),
         ("a:x a:robots-disallowed", "", ""),
         ("a:x a:robots-disallowed a:failed", "", ""),
         ("a:x a:robots-disallowed a:not-modified", "a:x", "a:x"),

@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 
 from spotcrawl.services.corpus import tally
+from spotcrawl.services.replay.endings import Endings
+from spotcrawl.topics.outcomes import Outcome
 from tests.services.corpus.histories import TEXTS, exported, summary, url_of, write
-from tests.support.store import document, on_a_folder, record_block, rows
+from tests.support.store import document, on_a_folder, record_block, rows, settled
 
 REMOVING = "404 410 >b opted-out not-found no-text language robots-disallowed blocked alias"
 NO_ANSWER = "403 ~z failed tls-error bot-check consent-wall partial unreadable excluded too-large"
@@ -151,3 +153,29 @@ def test_a_line_has_what_its_own_page_said_last(store, settings, selection):
     store.write(document(url_of("copy"), TEXTS["x"], at=2, license="theirs"))
     write(store, "a:404", start=3)
     assert said() == [None, "theirs", None, None]
+
+
+@on_a_folder
+def test_no_redirect_to_a_login_removes_a_page(store, settings):
+    write(store, "a:x b:y")
+    login = "https://sso.test/login?next=1"
+    store.write(settled(url_of("a"), Outcome.REDIRECTED, 5, status=301, target=login))
+    store.write(document(url_of("b"), at=5, skipped="no-text", target=login))
+    assert summary(exported(settings, "live")) == "a:x b:y"
+
+
+@on_a_folder
+@pytest.mark.parametrize(
+    ("history", "verdicts"),
+    [
+        ("a:x a:403", []),
+        ("a:language", []),
+        ("a:x a:404", ["gone"]),
+        ("a:language a:opted-out", ["refused"]),
+        ("a:x a:404 a:dropped@0", ["gone"]),
+        ("a:404", []),
+    ],
+)
+def test_what_ingest_learns_of_a_crawls_pages_from_its_tables(store, settings, history, verdicts):
+    write(store, history)
+    assert [record.verdict for record in Endings().read(settings.out)] == verdicts

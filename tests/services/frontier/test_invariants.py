@@ -13,6 +13,8 @@ from spotcrawl.topics.keys import domain_of, origin_of
 from tests.services.frontier.driver import A, Driver
 from tests.services.frontier.random_crawls import random_steps
 
+pytestmark = pytest.mark.slow
+
 
 def rows_of(driver, prefix, kind=None):
     rows = {key: value for key, value in driver.tables[0].rows.items() if key.startswith(prefix)}

@@ -203,14 +203,20 @@ def test_a_page_that_did_not_fit_the_spool_can_be_added_again(store, monkeypatch
 
 
 @on_a_folder
-@pytest.mark.parametrize("kind", ["urls", "warc"])
 @pytest.mark.parametrize("damage", [b"", b"not this format"])
-def test_a_damaged_file_is_named(store, kind, damage):
+def test_a_damaged_file_is_named(store, caplog, damage):
+    kind = "urls"
     store.write(RECORD[kind](A))
     name = store.output.names(kind)[-1]
     Path(store.output.location, name).write_bytes(damage)
     with pytest.raises(OutputError, match=name):
         store.ledger(kind, disk=1)
+
+    store.write(page(A))
+    [name] = [name for name in store.output.names("warc") if name.endswith(warc.SUFFIX)]
+    Path(store.output.location, name).write_bytes(damage)
+    store.write(page(B))
+    assert name in caplog.text and [url for url, _, _ in responses(store.output)] == [B]
 
 
 @on_a_folder

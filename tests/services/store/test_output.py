@@ -103,7 +103,7 @@ def test_only_old_drafts_are_cleared_away(tmp_path):
 def test_a_kill_while_writing_to_a_folder_leaves_no_part_in_sight(tmp_path):
     script = """if True:
         import io, os, sys
-        from spotcrawl.services.store.outputs import open_output
+        from spotcrawl.services.corpus.outputs import open_output
 
         class Fatal(io.BytesIO):
             def read(self, size):
@@ -120,7 +120,7 @@ def test_a_kill_while_writing_to_a_folder_leaves_no_part_in_sight(tmp_path):
 def test_a_kill_during_an_upload_leaves_no_part_in_sight(gcs):
     script = f"""if True:
         import io
-        from spotcrawl.services.store.outputs import open_output
+        from spotcrawl.services.corpus.outputs import open_output
         open_output("{gcs.location}").create("a/b", io.BytesIO(bytes({RESUMABLE})))
     """
     gcs.upload_faults += [None, "stall"]  # the first chunk is stored
