@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 # The callback runs on the client's own thread, and drops the last reference to it.
 DROPPED_ON_ITS_OWN_THREAD = """
 import gc, psutil, time
@@ -15,6 +17,7 @@ while held or psutil.Process().num_threads() > threads:
 """
 
 
+@pytest.mark.slow
 def test_an_admin_client_can_be_dropped_on_any_thread():
     ended = subprocess.run([sys.executable, "-c", DROPPED_ON_ITS_OWN_THREAD], timeout=60)
     assert ended.returncode == 0

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 TWO_LOOPS = """
 import time
 from spotcrawl.streams.process import lifecycle
@@ -19,6 +21,7 @@ def run(guest_step):
     return subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
 
 
+@pytest.mark.slow
 def test_a_process_whose_guest_is_stuck_exits():
     ended = run("pass")
     assert ended.returncode == 1

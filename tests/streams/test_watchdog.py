@@ -91,6 +91,7 @@ def test_an_inbox_that_gets_no_records_is_replaced_and_goes_on_from_its_commit(b
     inbox.consumer.close()
 
 
+@pytest.mark.slow
 def test_an_outbox_that_delivers_nothing_ends_its_process():
     cluster = Cluster("127.0.0.1:1")
     outbox = Outbox(cluster)

@@ -1,8 +1,8 @@
-"""Which new URLs are worth a request, by what others of their form have yielded.
+"""Skips a URL pattern (a form) after N requests in a row gave no new text.
 
-A form is barren once it has had as many misses in a row as there is patience for. Its URLs are put
-last. When their turn comes, a few are sampled, and the others are set aside as `low-yield`. That is
-never final: any later hit of the form brings them back, so the order of events does not matter.
+Such a form is barren. Its URLs go to the end of the queue, where a few are sampled and the others
+are set aside as `low-yield`. Any later new text of the form brings them back, so the order of
+events does not matter.
 """
 
 from enum import Enum, auto

@@ -148,6 +148,7 @@ def test_a_line_that_did_not_fit_on_the_disk_is_cut_off(
     assert set(in_short(lines).split()) == {"+a", "+b"}
 
 
+@pytest.mark.slow
 @on_a_folder
 @pytest.mark.parametrize("leaves", ["a full disk", "a pipe that is closed unread"])
 def test_a_consumer_that_fails_sees_the_lines_again(store, settings, cursor, leaves):

@@ -19,6 +19,7 @@ def text_in(answer):
     return codec.document(answer.value).text
 
 
+@pytest.mark.slow
 def test_a_page_past_the_deadline_costs_only_itself():
     pool = Pool(Settings(), 1, deadline=1.0)
     slow = pool.submit(PAGE, b"<p>Word after word.</p>" * 1_500_000)

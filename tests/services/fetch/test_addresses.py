@@ -75,6 +75,7 @@ def test_an_address_with_many_domains_may_get_more(domains, requests):
     assert allowance(domains, 4) == requests
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("processes", "domains_each"), [(16, 1), (430, 1), (100, 10)])
 def test_a_fleet_shares_one_allowance(processes, domains_each):
     allowed = allowance(processes * domains_each, 4)

@@ -262,6 +262,7 @@ def test_a_sitemap_or_feed_is_known_by_its_first_bytes(web, content_type, body, 
     assert attempt.result.is_listing is (role == "sitemap")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["page", "sitemap"])
 @pytest.mark.parametrize(("mib", "outcome"), [(49, "fetched"), (51, "too-large")])
 def test_a_sitemap_may_be_as_large_as_its_protocol_allows(web, role, mib, outcome):

@@ -94,6 +94,7 @@ def test_the_guard_refuses_what_it_knows_to_be_private_and_leaves_the_rest_to_th
     assert gateway.asked() == ["http://unknown.test/"]
 
 
+@pytest.mark.slow
 def test_a_silent_name_server_is_asked_only_once(web):
     gateway = web.site("gateway.test")
     gateway.otherwise = article("any")

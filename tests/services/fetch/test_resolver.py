@@ -88,6 +88,7 @@ def test_a_failing_server_is_passed_over(name_server, rcode):
         look_up([name_server(rcode)], ["a.test"])
 
 
+@pytest.mark.slow
 def test_a_dead_server_costs_one_wait_and_not_one_for_each_name(name_server):
     dead = name_server(None)
     assert all(answer.addresses for answer in look_up([dead, name_server()], NAMES, seconds=1))

@@ -20,6 +20,7 @@ def scanned(markup):
     return {tag.get(b"href") for tag in ANCHORS(markup.encode())} - {""}
 
 
+@pytest.mark.slow
 @settings(max_examples=1500, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=25))
 def test_the_scan_finds_the_links_that_the_tree_has(pieces):

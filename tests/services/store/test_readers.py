@@ -40,6 +40,7 @@ def test_pandas_reads_each_table(folder):
     assert list(pandas.read_parquet(folder / "skipped")["reason"]) == ["no-text", "duplicate"]
 
 
+@pytest.mark.slow
 def test_hugging_face_datasets_reads_the_documents(folder, tmp_path):
     script = """if True:
         import sys, datasets
