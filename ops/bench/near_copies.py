@@ -28,17 +28,17 @@ _FEWEST_WORDS = 50
 
 
 @dataclass
-class Tally:
+class RunCounts:
     pairs: Counter[float] = field(default_factory=Counter)  # by floor
     flagged: Counter[float] = field(default_factory=Counter)
     texts: int = 0
     false_matches: int = 0  # texts matched to another with which they share under half
 
 
-def measure(texts: Iterable[str], partitions: int, folder: Path) -> Tally:
+def measure(texts: Iterable[str], partitions: int, folder: Path) -> RunCounts:
     database = Database(folder)
     pick = random.Random(0)
-    tally = Tally()
+    tally = RunCounts()
     tables = [database.table(number) for number in range(partitions)]
     originals: dict[bytes, str] = {}
 

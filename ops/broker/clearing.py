@@ -8,7 +8,7 @@ from confluent_kafka import KafkaError, KafkaException
 
 from spotcrawl.ops.broker.connection import Connection
 from spotcrawl.ops.broker.embedded import EmbeddedBroker
-from spotcrawl.ops.broker.witness import Witness
+from spotcrawl.ops.broker.witness import LossDetector
 from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status.progress import STAGES
 from spotcrawl.streams.errors import UserError
@@ -20,7 +20,7 @@ _ASK_SECONDS = 0.3
 
 
 def folder_broker_runs(settings: Settings) -> bool:
-    with Witness(settings).broker_kept_down() as is_down:
+    with LossDetector(settings).broker_kept_down() as is_down:
         return not is_down
 
 

@@ -15,7 +15,7 @@ import psutil
 
 from spotcrawl.ops.broker import config, formatting, jars
 from spotcrawl.ops.broker.users import Users
-from spotcrawl.ops.broker.witness import Witness
+from spotcrawl.ops.broker.witness import LossDetector
 from spotcrawl.services.settings.children import environment_for_child
 from spotcrawl.services.settings.options import Settings
 from spotcrawl.streams.errors import UserError
@@ -41,7 +41,7 @@ class EmbeddedBroker:
         self._listener = listener
         self.folder = settings.state.resolve() / "kafka"
         self.log = settings.state / "logs" / "kafka.log"
-        self.witness = Witness(settings)
+        self.witness = LossDetector(settings)
         self.port = 0
         self.process: subprocess.Popen[bytes] | None = None  # if this command started it
         self._java: psutil.Process | None = None  # whoever started it

@@ -31,7 +31,7 @@ _BOOT_TIME_DRIFT = 5.0  # it is derived from the clock, which is adjusted now an
 _Ends = dict[str, tuple[str, int]]  # by partition, the name and size of its newest segment
 
 
-class Witness:
+class LossDetector:
     def __init__(self, settings: Settings) -> None:
         state = settings.state
         self._url_files = settings.dir / "urls"

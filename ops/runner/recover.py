@@ -5,7 +5,7 @@ from itertools import chain
 from typing import TypeVar
 
 from spotcrawl.ops.broker import alarm
-from spotcrawl.ops.broker.witness import Witness
+from spotcrawl.ops.broker.witness import LossDetector
 from spotcrawl.ops.runner import seeding
 from spotcrawl.ops.runner.display import Display
 from spotcrawl.ops.runner.foreground import Stopped, claim_folder, stop_on_signals
@@ -84,7 +84,7 @@ def _refuse_forgotten_options(settings: Settings) -> None:
 
 def _examine_folder(settings: Settings) -> None:
     """Before the broker starts, since it might not start on what is left."""
-    witness = Witness(settings)
+    witness = LossDetector(settings)
     with witness.broker_kept_down() as is_down:
         if is_down:
             witness.examine()

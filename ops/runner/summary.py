@@ -3,7 +3,7 @@
 from spotcrawl.ops.status.report import dropped_line, pages_in
 from spotcrawl.services.corpus import tally
 from spotcrawl.services.corpus.tables import corpus
-from spotcrawl.services.corpus.tally import Tally
+from spotcrawl.services.corpus.tally import RunCounts
 from spotcrawl.services.settings.options import Settings
 from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.streams.errors import UserError
@@ -40,7 +40,7 @@ def summarise(settings: Settings, snapshot: Snapshot, seconds: float) -> None:
     print_whereabouts(settings)
 
 
-def print_tally(found: Tally, pages: int, seconds: float) -> None:
+def print_tally(found: RunCounts, pages: int, seconds: float) -> None:
     documents = counted(found.documents, "document")
     print(f"Done in {seconds:,.0f} s: {counted(pages, 'page')}, {documents}.")
     changes = ", ".join(f"{found.changes[name]:,} {word}" for name, word in _CHANGES.items())

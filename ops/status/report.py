@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from spotcrawl.ops.status.presence import Run
-from spotcrawl.ops.status.state import Judge, State, marks_of
+from spotcrawl.ops.status.state import State, StateTracker, marks_of
 from spotcrawl.ops.status.waiting import IS_ABSENT, waiting_for
 from spotcrawl.services.status.progress import Snapshot
 from spotcrawl.services.status.reader import RATE_SECONDS
@@ -50,7 +50,7 @@ class Reporter:
     def __init__(self, place_flags: str = "") -> None:
         self._place_flags = place_flags
         self._recent: deque[Snapshot] = deque()
-        self._judge = Judge()
+        self._judge = StateTracker()
 
     def report(
         self, now: Snapshot, running: Mapping[str, int] | None = None, run: Run | None = None

@@ -28,7 +28,7 @@ class State(StrEnum):
         return self.replace("-", " ").capitalize()
 
 
-class Judge:
+class StateTracker:
     """Remembers when it last saw no service, and all, since they do not come and go at once."""
 
     def __init__(self) -> None:

@@ -18,7 +18,7 @@ _CHANGES = "select change, count(*) from difference anti join before using (url,
 
 
 @dataclass
-class Tally:
+class RunCounts:
     documents: int  # in the output, earlier texts included
     live: int | None = None  # None if the run wrote nothing, and none has counted them before
     changes: Counter[str] = field(default_factory=Counter)  # by the names that `changes` uses
@@ -44,7 +44,7 @@ def _begin(settings: Settings) -> None:
             cursor.begin(step)
 
 
-def finish(settings: Settings) -> Tally:
+def finish(settings: Settings) -> RunCounts:
     from spotcrawl.services.corpus import changes  # DuckDB loads slowly
     from spotcrawl.services.corpus.tables import open_tables
 
@@ -58,13 +58,13 @@ def finish(settings: Settings) -> Tally:
             texts = (
                 inventory.links[name].texts for name in inventory.files if "documents/" in name
             )
-            return Tally(sum(texts))
+            return RunCounts(sum(texts))
         has_written = bool(step.new_files)
         deque(changes.resume(tables, cursor), maxlen=0)
         for _ in changes.catch_up(tables, cursor):
             counts = Counter(dict(tables.db.sql(_CHANGES).fetchall()))
         documents, live = (sum(cursor.count(table).values()) for table in ("texts", "told"))
-        return Tally(
+        return RunCounts(
             documents, live, counts, Counter(cursor.count("textless", by="reason")), has_written
         )
 

@@ -4,7 +4,7 @@ import subprocess
 import psutil
 import pytest
 
-from spotcrawl.ops.broker.witness import Witness
+from spotcrawl.ops.broker.witness import LossDetector
 from spotcrawl.services.settings.options import Settings
 from tests.support.crawls import wait_for
 
@@ -17,7 +17,7 @@ def log(tmp_path):
     folder = tmp_path / "state/kafka/data/crawl.pages-0"
     folder.mkdir(parents=True)
     (folder / FIRST).write_bytes(b"x" * 100)
-    witness = Witness(Settings(dir=tmp_path))
+    witness = LossDetector(Settings(dir=tmp_path))
     witness.note_start()
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as broker:
         witness.watch(lambda: broker.poll() is None)
@@ -26,7 +26,7 @@ def log(tmp_path):
 
 
 def found(folder):
-    witness = Witness(Settings(dir=folder))
+    witness = LossDetector(Settings(dir=folder))
     witness.examine()
     return witness.loss()
 
@@ -52,7 +52,7 @@ def test_only_a_log_that_has_shrunk_is_a_loss(tmp_path, log, change, sign):
 @pytest.mark.parametrize("was_stopped", [False, True])
 def test_a_reboot_is_a_loss_unless_the_broker_was_stopped(tmp_path, log, monkeypatch, was_stopped):
     if was_stopped:
-        Witness(Settings(dir=tmp_path)).note_stop()
+        LossDetector(Settings(dir=tmp_path)).note_stop()
     later = psutil.boot_time() + 3600
     monkeypatch.setattr(psutil, "boot_time", lambda: later)
     assert found(tmp_path) == ("" if was_stopped else "its machine went down while it ran")

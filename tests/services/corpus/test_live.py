@@ -94,7 +94,7 @@ def test_a_tally_tells_what_a_run_changed_and_why_pages_gave_nothing(store, sett
     settings.state.mkdir()
     at = write(store, "a:x b:y c:z d:x' e:no-text f:opted-out g:no-text")
     tally.begin(settings)
-    assert tally.finish(settings) == tally.Tally(documents=4)
+    assert tally.finish(settings) == tally.RunCounts(documents=4)
     tally.begin(settings)
     write(store, "a:x>a b:x'' c:>n n:z d:410 e:404 f:not-modified g:y h:bot-check i:x", at)
     found = tally.finish(settings)
@@ -105,7 +105,7 @@ def test_a_tally_tells_what_a_run_changed_and_why_pages_gave_nothing(store, sett
     for file in Path(settings.out).rglob("*.parquet"):  # a run that does nothing reads none
         file.write_bytes(b"unreadable")
     tally.begin(settings)
-    assert tally.finish(settings) == tally.Tally(5, 4, skips=found.skips)
+    assert tally.finish(settings) == tally.RunCounts(5, 4, skips=found.skips)
 
 
 @on_a_folder
