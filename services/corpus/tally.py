@@ -46,7 +46,7 @@ def _begin(settings: Settings) -> None:
 
 def finish(settings: Settings) -> RunCounts:
     from spotcrawl.services.corpus import changes  # DuckDB loads slowly
-    from spotcrawl.services.corpus.tables import open_tables
+    from spotcrawl.services.corpus.tables import files_of, open_tables
 
     counts: Counter[str] = Counter()
     with (
@@ -55,10 +55,8 @@ def finish(settings: Settings) -> RunCounts:
     ):
         inventory, step = cursor.look(tables.output, None)
         if step.new_files and step == cursor.unfinished():
-            texts = (
-                inventory.links[name].texts for name in inventory.files if "documents/" in name
-            )
-            return RunCounts(sum(texts))
+            files = files_of("documents", inventory.files)
+            return RunCounts(sum(inventory.links[name].texts for name in files))
         has_written = bool(step.new_files)
         deque(changes.resume(tables, cursor), maxlen=0)
         for _ in changes.catch_up(tables, cursor):

@@ -38,17 +38,15 @@ def _cookies_for(hostname: str, path: str) -> Iterator[tuple[Cookie, float]]:
         text, _ = webencodings.decode(Path(path).read_bytes(), "utf-8")
     except OSError as error:
         raise UsageError(f"Cannot read the cookie file {path}: {error.strerror}.") from None
-    for number, line in enumerate(text.replace("\r", "").split("\n"), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         line = line.strip().removeprefix("#HttpOnly_")
+        if not line or line.startswith("#"):
+            continue
         # Spaces may stand for the tabs, as after a copy from a terminal.
         fields = line.split("\t", 6) if "\t" in line else line.split(maxsplit=6)
-        domain = _domain_in(fields[0].strip()) if fields else ""
+        domain = _domain_in(fields[0].strip())
         is_cookie = len(fields) > 1 and fields[1].upper() in _FLAGS
-        if (
-            not line
-            or line.startswith("#")
-            or (is_cookie and not covers(f".{domain.lstrip('.')}", hostname))
-        ):
+        if is_cookie and not covers(f".{domain.lstrip('.')}", hostname):
             continue
         try:
             cookie, expires = _cookie_in(domain, [field.strip() for field in fields[1:]])
