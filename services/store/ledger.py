@@ -265,7 +265,12 @@ class Ledger:
 
     def _commit(self, end: int) -> None:
         if self._table:
-            self._table.commit(self._source, end)
+            try:
+                self._table.commit(self._source, end)
+            except OSError:  # an adoption may have dropped the marks of the held records
+                self._table.rollback()
+                self._batch.keep_from(self.position)
+                raise
         self._end = end
         self.position = max(self.position, end)
         del self._offsets[: bisect_left(self._offsets, self.position)]

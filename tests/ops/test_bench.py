@@ -40,7 +40,7 @@ def test_the_frontier_benchmark_admits_and_rebuilds_every_url(tmp_path, capsys):
 def test_the_corpus_benchmark_counts_each_commands_lines(tmp_path):
     costs = corpus.measure(2000, 16, 100, tmp_path)
     lines = [cost.lines for cost in costs.values()]
-    assert lines[:6] == [1, 4, 2000, 2000, 2000, 0] and lines[6] >= 1000
+    assert lines[:6] == [1, 5, 2000, 2000, 2000, 0] and lines[6] >= 1000
 
 
 @pytest.mark.slow

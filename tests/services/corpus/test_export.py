@@ -156,8 +156,9 @@ def test_an_export_into_the_crawls_own_files_is_refused(store, settings, place):
 
 KILLED_EXPORT = """
 import os, sys
-from spotcrawl.ops.corpus.export import export, rows
-from spotcrawl.services.settings import Settings
+from spotcrawl.ops.cli.export import export
+from spotcrawl.services.corpus.export import rows
+from spotcrawl.services.settings.options import Settings
 rows.Rows.__iter__ = lambda self: iter(lambda: os.kill(os.getpid(), 9), 1)
 export(Settings(out=sys.argv[1]), sys.argv[2])
 """

@@ -10,6 +10,7 @@ import json
 import random
 from dataclasses import dataclass
 
+from spotcrawl.services.corpus.files.inventory import Inventory
 from spotcrawl.services.corpus.outputs.base import OutputError
 from spotcrawl.services.store.ledger import Ledger
 from spotcrawl.streams.state.rocks import Checkpoint
@@ -111,6 +112,7 @@ class World:
                 self.assign()
             self.step(self.pick.choice(self.owners))
         self.faults = False
+        assert not Inventory(self.output, ["documents", "urls"]).gaps, "a reader would see a loss"
         owner = self.assign()
         for _ in range(STEPS):
             self.step(owner)

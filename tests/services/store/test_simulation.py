@@ -5,7 +5,7 @@ from spotcrawl.services.store.documents import DocumentBatch
 from spotcrawl.services.store.ledger import Ledger
 from tests.services.store.simulation import Disk, MemoryOutput, World
 
-SEEDS = range(60)
+SEEDS = [*range(60), 276, 735]  # in these, a disk fails while a file is adopted
 
 
 @pytest.mark.parametrize("kind", ["documents", "urls", "warc"])
