@@ -3,8 +3,9 @@
 A command returns its exit status, or None for 0.
 """
 
+import contextlib
 import signal
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -141,11 +142,29 @@ def export(
 
     if everything and live:
         raise UsageError("Give --all or --live, not both: earlier texts are not live.")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # drafts are removed
-    if live:
-        export(settings, file, where, "live", clean, chunks)
-    else:
-        export(settings, file, where, "all" if everything else "latest", clean, chunks)
+    with _cleaning_up_on_sigterm():
+        if live:
+            export(settings, file, where, "live", clean, chunks)
+        else:
+            export(settings, file, where, "all" if everything else "latest", clean, chunks)
+
+
+@contextlib.contextmanager
+def _cleaning_up_on_sigterm() -> Iterator[None]:
+    """As on Ctrl-C, so that no draft is left. The signal then ends the process as it would have."""
+    caught: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        caught.append(number)
+        raise KeyboardInterrupt
+
+    usual = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+        if caught:
+            signal.raise_signal(signal.SIGTERM)
 
 
 @spotcrawl.command(reads=("export",))

@@ -118,6 +118,10 @@ def as_user_errors() -> Iterator[None]:
         yield
     except duckdb.Error as error:
         raise UserError(_message(error)) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # in place of what a signal's handler has raised
+            raise KeyboardInterrupt from None
+        raise
 
 
 @contextmanager
